@@ -1,0 +1,1 @@
+"""Disease masters, synonyms and ICD codes."""

@@ -1,0 +1,1 @@
+"""From a record to its mentions and codes."""

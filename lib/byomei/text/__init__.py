@@ -1,0 +1,1 @@
+"""Normalising with offsets, sections and Sudachi."""
