@@ -1,0 +1,1 @@
+"""Labels, fitting and evaluating."""
