@@ -41,6 +41,11 @@ class Columns:
                 places[name] = folded.index(found)
         return places
 
+    def could_be_named_in(self, text: str) -> bool:
+        """A quick test that spares a search for the header in text that has none."""
+        folded = fold_header(text)
+        return any(fold_header(each) in folded for name, others in self.required.items() for each in (name, *others))
+
     def missing(self, header: Sequence[str]) -> list[str]:
         places = self.locate(header)
         return [name for name in self.required if name not in places]

@@ -36,7 +36,7 @@ def read_table(
     """Each row's wanted columns, as unstripped text. An empty cell or an absent optional column gives ""."""
     columns = Columns(required, optional or {})
     if Path(path).is_dir():
-        rows = _delta_rows(Path(path), columns)
+        rows = scan_delta(Path(path), columns)
     else:
         rows = scan_table(Source(os.fspath(path), encoding), columns, allow_short_rows=True)
     for row in rows:
@@ -221,7 +221,7 @@ def _parquet_rows(stream: IO[bytes], columns: Columns, name: str) -> Iterator[Ro
         raise ByomeiError(f"{name}: the Parquet file is cut short or damaged") from None
 
 
-def _delta_rows(folder: Path, columns: Columns) -> Iterator[Row]:
+def scan_delta(folder: Path, columns: Columns) -> Iterator[Row]:
     import deltalake
 
     if not deltalake.DeltaTable.is_deltatable(str(folder)):

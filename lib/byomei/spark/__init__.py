@@ -1,0 +1,1 @@
+"""Everything that needs Spark: the session, readers, UDFs, Delta writes and job bodies."""

@@ -1,0 +1,22 @@
+CREATE TABLE runs (
+  run_id STRING COMMENT 'Start time in UTC, and a random suffix',
+  started_at TIMESTAMP COMMENT 'When the run began',
+  finished_at TIMESTAMP COMMENT 'When its results were in the other tables',
+  records_read BIGINT COMMENT 'Records in the input: rows that share an id count once',
+  records_coded BIGINT COMMENT 'New and changed records, which were scored',
+  records_unchanged BIGINT COMMENT 'Records whose stored codes still hold',
+  records_superseded BIGINT COMMENT 'Records passed over because a newer version is stored',
+  records_forgotten BIGINT COMMENT 'Records passed over because of byomei forget',
+  records_rejected BIGINT COMMENT 'Records and rows that could not be coded',
+  records_outdated BIGINT COMMENT 'Stored records still coded by another model, catalogue or setting',
+  codes_written BIGINT COMMENT 'Rows that the run wrote to codes',
+  mentions_written BIGINT COMMENT 'Rows that the run wrote to mentions',
+  model_id STRING COMMENT 'Model in use',
+  coder_fingerprint STRING COMMENT 'Hash of the model, catalogue, synonyms, cues, rules and threshold',
+  catalogue_edition STRING COMMENT 'Catalogue in use, and its edition',
+  threshold DOUBLE COMMENT 'Least probability of a code',
+  id_column STRING COMMENT 'Input column that held the ids',
+  text_column STRING COMMENT 'Input column that held the text',
+  settings STRING COMMENT 'The other options, as a JSON object',
+  byomei_version STRING COMMENT 'Release that ran'
+) USING delta COMMENT 'A row per finished run of the coding job';
