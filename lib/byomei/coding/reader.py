@@ -1,0 +1,37 @@
+"""Reads records up to the decision: mentions, their statuses, and the diagnoses that they add up to."""
+
+from collections.abc import Sequence
+
+from byomei.coding.context import Context
+from byomei.coding.cues import Cues
+from byomei.coding.diagnoses import Refiner, group
+from byomei.coding.findings import Finding, Reading
+from byomei.coding.index import Index
+from byomei.coding.mentions import MentionFinder
+from byomei.coding.ranker import Ranker
+from byomei.text.normalise import NormalText, normalise
+from byomei.text.sections import Headings, Layout
+
+
+class RecordReader:
+    def __init__(self, index: Index, ranker: Ranker, cues: Cues) -> None:
+        self._cues = cues
+        self._headings = Headings(cues.sections)
+        self._mentions = MentionFinder(index.catalogue.entries, index.lexicon, ranker)
+        self._refiner = Refiner(index.catalogue.entries, index.rules)
+
+    def read(self, texts: Sequence[str]) -> list[Reading]:
+        records = [normalise(text) for text in texts]
+        readings = list(map(self._in_context, records, self._mentions.find(records)))
+        for reading in readings:
+            self._refiner.refine(reading)
+        return readings
+
+    def _in_context(self, record: NormalText, findings: list[Finding]) -> Reading:
+        layout = Layout(record.text, self._headings)
+        context = Context(record.text, layout, ((finding.begin, finding.end) for finding in findings), self._cues)
+        for finding in findings:
+            finding.status, finding.cue = context.verdict(finding.begin, finding.end)
+            finding.section, finding.sentence = layout.section_at(finding.begin), layout.sentence_at(finding.begin)
+        findings = [finding for finding in findings if finding.status != "none"]
+        return Reading(record, context, findings, group(findings))

@@ -1,0 +1,61 @@
+"""Coding rules as data: the words or the other codes that make a general code specific."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from byomei.catalogue.icd import code_pattern
+from byomei.catalogue.masters import checked_code
+from byomei.coding.words import DATA
+from byomei.errors import ByomeiError
+from byomei.files.tables import read_table
+from byomei.text.normalise import normalise_pattern
+
+SHIPPED_RULES = DATA / "refinements.tsv"
+# The sentences before and after a mention in which a rule looks.
+SCOPES = {"sentence": (0, 0), "near": (1, 2), "record": None}
+
+
+@dataclass
+class Rule:
+    general: str
+    entry: int
+    words: str
+    together_with: str
+    scope: str
+    absorbs: bool
+
+    # Compiled on first use: most runs meet a fraction of the rules.
+    @cached_property
+    def words_pattern(self) -> re.Pattern[str]:
+        return re.compile(normalise_pattern(self.words))
+
+    @cached_property
+    def with_pattern(self) -> re.Pattern[str]:
+        return code_pattern(self.together_with)
+
+    def refines(self, code: str) -> bool:
+        return any(code.startswith(one[:-1]) if one[-1] == "*" else code == one for one in self.general.split())
+
+
+def read_rule_rows(path: Path) -> Iterator[dict[str, str]]:
+    optional = dict.fromkeys(("name", "words", "with", "scope", "absorbs"), ())
+    for cells in read_table(path, {"general": (), "specific": ()}, optional):
+        row = {column: cell.strip() for column, cell in cells.items()}
+        row["specific"] = checked_code(path, row["specific"]) or ""
+        row["scope"] = row["scope"].lower() or "record"
+        for column in ("general", "with"):
+            codes = re.split(r"[\s,]+", row[column]) if row[column] else []
+            row[column] = " ".join(code.upper() if "*" in code else checked_code(path, code) or "" for code in codes)
+        if row["scope"] not in SCOPES:
+            raise ByomeiError(f"{path}: unknown scope {row['scope']!r}; use one of {', '.join(SCOPES)}")
+        if not (row["general"] and row["specific"] and (row["words"] or row["with"])):
+            raise ByomeiError(f"{path}: each rule needs general, specific, and words or with")
+        try:
+            if path != SHIPPED_RULES:
+                re.compile(normalise_pattern(row["words"]))
+        except re.error as error:
+            raise ByomeiError(f"{path}: the words of the rule for {row['specific']} are no pattern: {error}") from None
+        yield row

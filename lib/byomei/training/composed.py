@@ -1,0 +1,70 @@
+"""Short training records composed from a catalogue's names. Written records are all long, and real notes are not."""
+
+import random
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
+
+from byomei.catalogue.entries import Entry
+from byomei.catalogue.icd import is_symptom
+from byomei.training.decision_fitting import Answer
+
+_MAIN = (
+    *(
+        "{}で入院。",
+        "{}と診断した。",
+        "{}の診断で治療を開始した。",
+        "{}",
+        "{}。",
+        "診断：{}\n",
+        "{}のため手術を行った。",
+    ),
+    *(
+        "#1 {}\n",
+        "【主病名】{}\n",
+        "{}を発症し救急搬送された。",
+        "検査で{}を認めた。",
+        "{}の疑い。",
+        "{}は否定できない。",
+    ),
+    *("{} s/o\n", "{}が疑われる。", "現病歴：{}で入院した。", "{}に対し加療した。", "{}の患者。"),
+)
+_CURRENT = (
+    *(
+        "{}あり。",
+        "{}で通院中。",
+        "{}で内服中。",
+        "{}を認める。",
+        "{}（＋）　",
+        "{}を合併。",
+        "併存症：{}\n",
+        "{}がある。",
+    ),
+    *("既往歴：{}（治療中）\n", "{}で加療中。", "{}で化学療法中。", "{}も指摘された。"),
+)
+_PAST = (
+    *("既往歴：20歳時に{}で手術。\n", "{}の既往あり。", "【既往歴】{}（治癒）\n", "幼少時に{}。", "既往歴：{}\n"),
+    *("【既往歴】35歳 {}で手術\n", "過去に{}の手術歴あり。"),
+)
+_ABSENT = ("{}はない。", "{}は認めない。", "父が{}。", "{}の予防を行った。", "{}（－）　")
+_COMPLAINTS = ("{}を主訴に来院。", "{}あり。", "主訴：{}\n", "{}を認めた。")
+_SYMPTOMS = ("発熱", "頭痛", "腹痛", "咳嗽", "胸痛", "嘔吐", "めまい", "呼吸困難", "動悸", "倦怠感", "浮腫", "意識障害")
+_LASTING = {"高血圧症": "I10", "糖尿病": "E14", "脂質異常症": "E785", "心房細動": "I489", "気管支喘息": "J459"}
+_WEIGHT = 0.5
+
+
+def compose(entries: Sequence[Entry], count: int, seed: int) -> Iterator[tuple[str, Answer]]:
+    chance = random.Random(seed)
+    codes = {entry.name: entry.icd10 for entry in entries} | _LASTING
+    diseases = [name for name, code in codes.items() if not is_symptom(code) and code < "V"]
+    # Short names are the common ones.
+    weights = list(accumulate(max(len(name), 3) ** -3 for name in diseases))
+    for _ in range(count):
+        main, second, past, absent = chance.choices(diseases, cum_weights=weights, k=4)
+        second = chance.choice(list(_LASTING)) if chance.random() < 0.3 else second
+        parts = [(_MAIN, main, 0.7), (_CURRENT, second, 0.6), (_PAST, past, 0.3), (_ABSENT, absent, 0.3)]
+        parts.append((_COMPLAINTS, chance.choice(_SYMPTOMS), 0.25))
+        drawn = [(forms, name) for forms, name, share in parts if chance.random() < share]
+        coded = [codes[name] for forms, name in drawn if forms in (_MAIN, _CURRENT)]
+        chance.shuffle(drawn)
+        text = "".join(chance.choice(forms).format(name) for forms, name in drawn)
+        yield text, Answer(set(coded), principal=set(coded[:1]), weight=_WEIGHT)

@@ -1,0 +1,79 @@
+"""Fitting the record decision to records whose codes are known, with no spans."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from byomei.catalogue.icd import is_symptom
+from byomei.coding.decision import DecisionModel
+from byomei.coding.diagnoses import standing
+from byomei.coding.features import Features, features_of
+from byomei.coding.findings import AFFIRMED, Reading
+from byomei.training.steps import steps
+
+# A code that a coder might or might not add counts as this much of a wrong one.
+_OPTIONAL_WEIGHT = 0.3
+_WORD_PENALTY = 1.5
+
+
+@dataclass
+class Answer:
+    """What a record should get."""
+
+    codes: set[str]
+    optional: set[str] = field(default_factory=set)
+    principal: set[str] = field(default_factory=set)
+    weight: float = 1.0
+
+
+class Examples(NamedTuple):
+    """Per standing diagnosis: whether it is right, its weight, whether it is the principal, and its record."""
+
+    features: Features
+    right: Tensor
+    weights: Tensor
+    principal: Tensor
+    records: Tensor
+
+
+def examples_of(readings: Sequence[Reading], answers: Sequence[Answer]) -> Examples:
+    rows = []
+    for record, (reading, answer) in enumerate(zip(readings, answers, strict=True)):
+        diagnoses = standing(reading.diagnoses)
+        complaints = [one for one in diagnoses if is_symptom(one.entry.icd10) and one.status in AFFIRMED][:1]
+        for diagnosis in diagnoses:
+            code = diagnosis.entry.icd10
+            # Where nothing explains it, the first complaint is what a coder has to code.
+            is_right = code in answer.codes or (not answer.codes and any(one is diagnosis for one in complaints))
+            is_optional = not is_right and (code in answer.optional or (bool(answer.optional) and is_symptom(code)))
+            weight = answer.weight * (_OPTIONAL_WEIGHT if is_optional else 1)
+            rows.append((is_right, weight, code in answer.principal, record))
+    right, weights, principal, records = torch.tensor(rows, dtype=torch.float64).reshape(-1, 4).T
+    return Examples(features_of(readings), right.float(), weights.float(), principal.bool(), records.long())
+
+
+def loss_of(model: DecisionModel, examples: Examples) -> Tensor:
+    """Equation 8, plus the cross-entropy of each record's principal among its diagnoses. A sum, not a mean."""
+    logits = model(examples.features)
+    loss = nn.functional.binary_cross_entropy_with_logits(
+        logits[:, 0], examples.right, examples.weights, reduction="sum"
+    )
+    claims = logits[:, 1].clamp(-20, 20).exp()
+    totals = claims.new_zeros(int(examples.records.max()) + 1, 2)
+    totals = totals.index_add(0, examples.records, torch.stack([claims, claims * examples.principal], 1))
+    known = totals[totals[:, 1] > 0]
+    return loss + (known[:, 0] / known[:, 1]).log().sum()
+
+
+def fit_decision(examples: Examples, seed: int, epochs: int = 250) -> DecisionModel:
+    torch.manual_seed(seed)
+    model = DecisionModel()
+    optimiser = torch.optim.Adam(model.parameters(), lr=0.02, fused=True)
+    layers = [model.hidden[0].weight, model.hidden[-1].weight, model.linear.weight]
+    for batch in steps("decision", lambda: [examples], epochs, optimiser):
+        penalty = _WORD_PENALTY * model.words.square().sum() + sum(layer.square().sum() for layer in layers)
+        (loss_of(model, batch) + penalty).backward()
+    return model.eval()
