@@ -59,8 +59,13 @@ def is_symptom(code: str) -> bool:
 
 
 def is_unspecified(code: str) -> bool:
-    """Whether the code's fourth character leaves the site or the kind open, as in C169."""
-    return code[3:4] == "9"
+    """Whether the code leaves the site or the kind open: C169, or M1129 by its fifth digit."""
+    return "9" in code[3:]
+
+
+def needs_site(code: str) -> bool:
+    """Whether the code is that of a lesion with no organ, whose specific codes lie in other categories."""
+    return code.startswith(("C80", "C799", "D489", "D369", "D219", "T14", "I839", "I729", "I829"))
 
 
 def code_pattern(codes: str) -> re.Pattern[str]:

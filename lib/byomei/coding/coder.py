@@ -17,7 +17,6 @@ from byomei.catalogue.modifiers import Modifiers
 from byomei.coding.cues import Cues, read_cues
 from byomei.coding.decision import decide
 from byomei.coding.devices import resolve_device
-from byomei.coding.findings import Reading
 from byomei.coding.index import Index, Sources, load_index, program_digest
 from byomei.coding.lookup import look_up
 from byomei.coding.model import DEFAULT_MODEL, Model
@@ -70,7 +69,7 @@ class Coder:
         self.fingerprint = setup.fingerprint
         terms = setup.model.terms if self.device.type == "cpu" else copy.deepcopy(setup.model.terms).to(self.device)
         self._ranker = Ranker(terms, setup.index.search, setup.index.names.to(self.device), setup.exhaustive)
-        self._reader = RecordReader(setup.index, self._ranker, setup.cues)
+        self.reader = RecordReader(setup.index, self._ranker, setup.model, setup.cues)
         self._lock = threading.Lock()
 
     @classmethod
@@ -109,15 +108,11 @@ class Coder:
         """A result for each text, in order. Many texts in one call are faster than one at a time."""
         results = []
         for batch in _batches(_checked(texts, "code", MAX_RECORD_CHARACTERS)):
-            readings = self.read(batch)
+            with self._lock:
+                readings = self.reader.read(batch)
             decide(readings, self.setup.model.decision, self.threshold)
             results += [result_of(reading, self.setup.modifiers, self.model_id) for reading in readings]
         return results
-
-    def read(self, texts: Sequence[str]) -> list[Reading]:
-        """The coder's notes before the record decision, for training."""
-        with self._lock:
-            return self._reader.read(texts)
 
     def lookup(self, terms: Iterable[str], limit: int = 5) -> list[list[Match]]:
         """For each term, up to `limit` codes, best first. A term that is no disease gets none."""

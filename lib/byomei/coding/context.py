@@ -8,6 +8,7 @@ from byomei.text.sections import Layout
 
 _REACH = 120
 _SECTION_STATUS = {"family": "family", "history": "history", "differential": "hypothetical"}
+_GENERAL_SECTIONS = ("consent",)
 
 # A status (or "none", for words that name no disease here), and the span of the cue that decided it.
 Verdict = tuple[str, tuple[int, int] | None]
@@ -45,6 +46,8 @@ class Context:
             return before
         if general := self._verdict_of_sentence(self.layout.sentence_at(begin)):
             return general
+        if self.layout.section_at(begin) in _GENERAL_SECTIONS:
+            return "general", None
         if after and (after[0] == "suspected" or self._is_treated(after)):
             return after
         return before or ((section, None) if section else after or ("present", None))

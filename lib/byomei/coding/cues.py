@@ -16,35 +16,36 @@ from byomei.text.normalise import normalise, normalise_pattern
 # Stands for each letter of a mention, so that no cue is found inside one: 無気肺, 家族性.
 MASK = "\ue000"
 
-_STATUSES = (*get_args(Status), "none")
+# "general" is a hypothetical that the record decision may overrule; "none" is a word that names no disease there.
+_STATUSES = (*get_args(Status), "general", "none")
 _POSITIONS = ("attached", "after", "before", "sentence")
 _KEYS = ("status", "position", "words", "patterns", "followed_by", "unless")
 
 _NOUN = r"[^ぁ-ゖ。\n :;→()【】<>\[\],・/]"
-_ASIDE = r"(?:\([^()+\n]{2,40}\)|[)」])"
+_ASIDE = r"(?:\([^()+\n]{2,40}(?<![中後])\)|[)」])"
 # A noun such as 発症 before a comma closes a clause, and 喫煙 after one opens another.
 _COMMA = (
     r"(?<!発症|出現|合併|術後|施行|入院|開始|投与|改善|軽快|陽性|併発|継続|内服|診断|指摘|消失)(?<![中後]), ?"
     r"(?!その?他|特記|アレルギー歴?[はな]|喫煙|飲酒|手術歴|輸血|内服|家族歴|再発|再燃|増悪|[0-9])"
 )
-_AND = rf"(?:{_COMMA}|[・/]|(?:など|等)?,?(?:や|と(?!の)|および|及び|ならびに|並びに|または|あるいは|もしくは|ないし),?|も(?={MASK})|(?:など|等)の|といった)"
+_AND = rf"(?:{_COMMA}|[・/]|(?:など|等)?,?(?:や|と(?![の確診判考思結説推])|および|及び|ならびに|並びに|または|あるいは|もしくは|ないし),?|も(?={MASK})|(?:など|等)の|といった)"
 _ITEM = rf"(?:明らかな|新たな)?(?:{_NOUN}|[のな](?={_NOUN})|びらん| (?<=[a-z] )(?=[a-z])){{1,24}}?{_ASIDE}?"
 # What may stand for the disease itself. 増悪 and 再発 may not: 心不全の増悪なし leaves the heart failure.
 _SIGN = (
-    r"(?:(?:を(?:疑う|疑わせる|示唆する|思わせる|示す)(?:ような)?|に(?:特徴的な|合致する|典型的な)|らしい|様の?)"
-    rf"(?:明らかな)?{_NOUN}{{1,10}}?|(?:の|の明らかな)?(?:所見|像|影|[徴兆]候|症状|既往歴?|歴|合併|併発|併存|指摘|発症|発生|出現|"
-    r"形成|貯留|可能性|疑い|診断基準|診断|基準|存在|証拠|訴え|自覚|エピソード|変化|病変|感染|巣|家族歴|治療歴|罹患|残存|移行))"
+    r"(?:(?:を(?:疑う|疑わせる|示唆する|思わせる|示す)(?:ような|様な)?|に(?:特徴的な|合致する|典型的な)|らしい|様の?)"
+    rf"(?:明らかな|{_NOUN}{{1,6}}の)?{_NOUN}{{1,10}}?|(?:の|の明らかな)?(?:所見|像|影|[徴兆]候|症状|既往歴?|歴|合併|併発|併存|指摘|発症|発生|出現|"
+    r"形成|貯留|可能性|疑い|診断基準|診断|基準|存在|証拠|訴え|自覚|エピソード|変化|病変|感染|巣|家族歴|治療歴|罹患|残存|移行|経験|重複|流行))"
 )
 _ETCETERA = r"(?:など|等)?"
 _PARTICLE = r"(?:,?(?:について|に関して|として|まで|へ)?(?:には|では|とは|とも|にも|[はをがもにとの])?[,:→ ]{0,3})"
 _ADVERB = (
     r"(?:いずれも|どちらも|ともに|共に|とも|特に|とくに|全く|まったく|ほぼ|概ね|すべて|全て|明らかには?|明確には?|積極的には?|完全には?|"
-    r"これまでに?|今のところ|現時点では?|一度も|一切|一貫して|経過中|現在|今回は?|やはり|強く|最も|まず|十分に?|既に|すでに|その後|"
+    r"これまでに?|今のところ|現時点では?|一度も|一切|一貫して|経過中|現在|今回は?|やはり|一応|結局|幸い|術後は?|入院中は?|強く|最も|まず|十分に?|既に|すでに|その後|"
     rf"{_NOUN}{{1,14}}?(?:上|的に|では?|にて|からは?|より)(?<!{MASK}で)),?"
 )
 _REACH = {
     "attached": rf"(?:{_ASIDE}??|(?:・{MASK}+)+)",
-    "after": rf"{_ASIDE}??(?:{_SIGN}??{_AND}{_ITEM}){{0,12}}?{_ETCETERA}{_SIGN}{{0,2}}{_ETCETERA}{_PARTICLE}(?:{_ADVERB}){{0,2}}",
+    "after": rf"{_ASIDE}??(?:(?:{_SIGN}(?!,))??{_AND}{_ITEM}){{0,12}}?{_ETCETERA}{_SIGN}{{0,2}}{_ETCETERA}{_PARTICLE}(?:{_ADVERB}){{0,2}}",
 }
 # A cue before a mention reaches over nouns, ages and lists, up to the next predicate or topic.
 _SCOPE = re.compile(

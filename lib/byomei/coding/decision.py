@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from byomei.catalogue.icd import is_symptom
 from byomei.coding.diagnoses import standing
 from byomei.coding.features import NUMBERS, WORD_BUCKETS, Features, features_of
-from byomei.coding.findings import Diagnosis, Reading
+from byomei.coding.findings import DOUBTFUL, Diagnosis, Reading
 
 _HIDDEN = 48
 
@@ -50,7 +50,7 @@ def decide(readings: Sequence[Reading], model: DecisionModel, threshold: float) 
             if diagnosis.probability < threshold:
                 is_explained = has_disease and is_symptom(diagnosis.entry.icd10)
                 diagnosis.left_out = (
-                    "status" if diagnosis.status == "history" else "symptom" if is_explained else "unlikely"
+                    "status" if diagnosis.status in DOUBTFUL else "symptom" if is_explained else "unlikely"
                 )
         if claims:
             max(claims, key=lambda claim: claim[0])[1].is_principal = True

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from byomei.catalogue.entries import Entry
 from byomei.catalogue.icd import is_unspecified
-from byomei.coding.findings import AFFIRMED, Diagnosis, Finding, Reading
+from byomei.coding.findings import AFFIRMED, DOUBTFUL, Diagnosis, Finding, Reading
 from byomei.coding.rules import SCOPES, Rule
 
 _PASSES = 3
@@ -40,10 +40,12 @@ def settle(diagnosis: Diagnosis) -> Diagnosis:
             status = "suspected"
         elif finding.status == "negated" and status == "suspected":
             status = "ruled out"
-        elif finding.status == "history" and status is None:
-            status = "history"
+        elif finding.status in DOUBTFUL and status in (None, "general"):
+            status = finding.status
+        elif finding.status == "negated" and status == "general":
+            status = "ruled out"
     diagnosis.status = status or "absent"
-    diagnosis.left_out = None if status in (*AFFIRMED, "history") else "status"
+    diagnosis.left_out = None if status in (*AFFIRMED, *DOUBTFUL) else "status"
     return diagnosis
 
 
@@ -100,9 +102,9 @@ def standing(diagnoses: list[Diagnosis]) -> list[Diagnosis]:
 def places(reading: Reading, diagnosis: Diagnosis, scope: str) -> list[tuple[int, int]]:
     """The stretches of text that bear on a diagnosis."""
     reach = SCOPES[scope]
-    if reach is None and diagnosis.status != "history":
+    if reach is None and diagnosis.status in AFFIRMED:
         return [(0, len(reading.normal.text))]
-    before, after = reach if reach and diagnosis.status != "history" else (0, 0)
+    before, after = reach if reach and diagnosis.status in AFFIRMED else (0, 0)
     own = [finding for finding in diagnosis.findings if finding.status in (*AFFIRMED, diagnosis.status)]
     sentences = dict.fromkeys(finding.sentence for finding in own[:_MOST_PLACES])
     return [reading.context.layout.sentences_span(sentence - before, sentence + after) for sentence in sentences]
@@ -169,6 +171,6 @@ def _replace(general: Diagnosis, specific: Diagnosis) -> None:
     own = [finding for finding in general.findings if finding.status != "negated"]
     specific.findings = sorted(specific.findings + own, key=lambda finding: finding.begin)
     specific.support += general.support
-    if general.status == "present":
+    if general.status == "present" and specific.status != "suspected":
         specific.status = "present"
     general.left_out = "replaced"

@@ -14,6 +14,9 @@ from byomei.text.normalise import NormalText
 Kind = Literal["exact", "abbreviation", "inexact", "joined"]
 
 AFFIRMED = ("present", "suspected")
+# Statuses that the record decision may overrule: a disease under 既往歴 that is still treated, or one that a case
+# report names only in its introduction.
+DOUBTFUL = ("history", "general")
 
 
 @dataclass(slots=True)
@@ -50,7 +53,9 @@ class Reading:
     normal: NormalText
     context: Context
     findings: list[Finding]
-    diagnoses: list[Diagnosis] = field(default_factory=list)
+    diagnoses: list[Diagnosis]
+    # Affirmed heads such as 転移 that have no site, and so no code yet.
+    siteless: list[Finding]
 
     def finding_at(self, offset: int) -> Finding | None:
         position = bisect_right(self.findings, offset, key=lambda finding: finding.begin) - 1

@@ -120,6 +120,7 @@ def _write(path: Path, index: Index) -> None:
         "searchable": lexicon.searchable,
         "senses": {key: [tuple(sense) for sense in senses] for key, senses in lexicon.senses.items()},
         "lists": [lexicon.kana_terms, lexicon.anchors, lexicon.latin_anchors, sorted(lexicon.words)],
+        "qualifiers": lexicon.qualifiers,
         "rules": index.rules,
         "digest": index.digest,
     }
@@ -141,7 +142,9 @@ def _read(path: Path) -> Index:
     terms = dict(zip(*plain["terms"], strict=True))
     return Index(
         Catalogue(plain["edition"], list(map(Entry._make, zip(*plain["entries"], strict=True)))),
-        Lexicon(terms, plain["searchable"], senses, kana_terms, anchors, latin_anchors, set(words)),
+        Lexicon(
+            terms, plain["searchable"], senses, kana_terms, anchors, latin_anchors, set(words), plain["qualifiers"]
+        ),
         [Rule(**rule) for rule in plain["rules"]],
         Search(idf, csr_matrix(tuple(postings), shape=(len(idf), plain["searchable"]))),
         Names(**tensors),

@@ -10,9 +10,10 @@ from rapidfuzz import fuzz, process
 
 from byomei.catalogue.entries import Catalogue
 from byomei.catalogue.synonyms import Synonym
+from byomei.coding.qualifiers import Qualifiers, find_qualifiers
 from byomei.coding.words import HEADS, LATIN, ORDINARY, PHRASE
 from byomei.errors import ByomeiError
-from byomei.text.normalise import normalise, term_key
+from byomei.text.normalise import key_of, normalise, term_key
 from byomei.text.sudachi import words
 
 NO_ENTRY = -1
@@ -45,6 +46,7 @@ class Lexicon:
     latin_anchors: list[str]
     # The keys of the words of which terms are made.
     words: set[str]
+    qualifiers: Qualifiers
 
 
 def build_lexicon(catalogue: Catalogue, abbreviations: list[Synonym], synonyms: list[Synonym]) -> Lexicon:
@@ -69,6 +71,7 @@ def build_lexicon(catalogue: Catalogue, abbreviations: list[Synonym], synonyms: 
 
     spellings = [term for term, _ in names + aliases] + [synonym.term for synonym in abbreviations + synonyms]
     written = {normalise(term).text.strip() for term in spellings}
+    worded = {key_of(term): [key for word in words(term) if (key := key_of(word))] for term in sorted(written)}
     searchable = len(terms)
     readings = _first_by_key(catalogue.readings)
     terms |= {key: entry for key, entry in readings.items() if len(key) >= _SHORTEST_READING and key not in terms}
@@ -79,7 +82,8 @@ def build_lexicon(catalogue: Catalogue, abbreviations: list[Synonym], synonyms: 
         sorted({term for term in written if term and not PHRASE.fullmatch(term)} - ORDINARY),
         sorted({*HEADS, *(key[-3:] for key in [*terms, *senses] if not key.isascii() and not key.endswith(HEADS))}),
         sorted({word for term in written if _LATIN_END.search(term) for word in LATIN.findall(term)[-1:]}),
-        {term_key(word) for word in {word for term in written for word in words(term)}},
+        {word for found in worded.values() for word in found},
+        find_qualifiers((found, catalogue.entries[terms[key]].icd10) for key, found in worded.items() if key in terms),
     )
 
 
@@ -95,7 +99,7 @@ def _senses(
         sense = Sense(
             NO_ENTRY if entry is None else entry,
             [normalise(word).text for word in synonym.when],
-            [synonym.term, synonym.term.upper()] if is_cased else [],
+            [synonym.term, synonym.term.upper() if synonym.term.istitle() else synonym.term] if is_cased else [],
         )
         if key and synonym.source:
             own[key].append(sense)
@@ -136,11 +140,13 @@ class Resolver:
         name = term_key(synonym.name)
         named = self._terms.get(name, self._terms.get(name + "症"))
         # A shipped synonym follows the catalogue where the two code a name differently.
-        if named is not None and (not synonym.source or synonym.icd10 in (None, self._entries[named].icd10)):
-            return named
+        if named is not None:
+            entry = self._entries[named]
+            if synonym.icd10 in (None, entry.icd10) or (not synonym.source and term_key(entry.name) == name):
+                return named
         if synonym.icd10 in self._names:
             return process.extractOne(synonym.name or synonym.term, self._names[synonym.icd10], scorer=fuzz.ratio)[2]
         if synonym.source:
             missing = synonym.icd10 or synonym.name
             raise ByomeiError(f"{synonym.source}: the catalogue has no {missing}, given for {synonym.term}")
-        return None
+        return named

@@ -5,12 +5,13 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from byomei.catalogue.entries import Entry
+from byomei.catalogue.icd import needs_site
 from byomei.coding.findings import Finding, Kind
 from byomei.coding.lexicon import NO_ENTRY, Lexicon
-from byomei.coding.phrases import LONGEST_REMEMBERED, MOST_REMEMBERED, PhraseReader, Piece
-from byomei.coding.ranker import Ranked, Ranker
+from byomei.coding.phrases import LONGEST_REMEMBERED, PhraseReader, Piece
 from byomei.coding.senses import Senses
-from byomei.coding.words import ORDINARY
+from byomei.coding.terms import Best, TermCoder
+from byomei.coding.words import ORDINARY, SITELESS
 from byomei.text.normalise import KANJI, KATAKANA, NormalText, key_of, term_key
 
 # The least probability at which the term model's code is taken, and at which it overrules an exact term inside.
@@ -24,8 +25,7 @@ _SITE_BEFORE = re.compile(
 )
 _LISTED_BEFORE = re.compile(rf"(?:[・,/とや]|びよお|び及)({_SITE}{{1,8}})")
 _LOOK_BACK = 30
-# Histology that says nothing of the organ.
-_NEEDS_SITE = ("C80", "C799", "D489", "D369")
+_NO_SITE = Entry("", "")
 
 
 class _Inexact(NamedTuple):
@@ -39,22 +39,17 @@ class _Inexact(NamedTuple):
 
 
 class MentionFinder:
-    def __init__(self, entries: list[Entry], lexicon: Lexicon, ranker: Ranker) -> None:
+    def __init__(self, entries: list[Entry], lexicon: Lexicon, terms: TermCoder) -> None:
         self._entries = entries
         self._lexicon = lexicon
-        self._ranker = ranker
+        self._terms = terms
         self._phrases = PhraseReader(lexicon)
-        self._ranked: dict[str, list[Ranked]] = {}
 
     def find(self, records: Sequence[NormalText]) -> list[list[Finding]]:
-        """Per record, findings in order and without overlap."""
+        """Per record, findings in order and without overlap. A head that lacks its site has an entry with no code."""
         places = [list(self._places(record)) for record in records]
-        if len(self._ranked) > MOST_REMEMBERED:
-            self._ranked.clear()
-        keys = {place.key: None for found in places for place in found if isinstance(place, _Inexact)}
-        unseen = [key for key in keys if key not in self._ranked]
-        self._ranked.update(zip(unseen, self._ranker.rank(unseen, 1), strict=True))
-        return [self._settled(record.text, found) for record, found in zip(records, places, strict=True)]
+        best = self._terms.best(place.key for found in places for place in found if isinstance(place, _Inexact))
+        return [self._settled(record.text, found, best) for record, found in zip(records, places, strict=True)]
 
     def _places(self, record: NormalText) -> Iterator[Finding | _Inexact]:
         senses = Senses(self._lexicon.senses, record)
@@ -63,10 +58,11 @@ class MentionFinder:
             begin, end = offset + piece.begin, offset + piece.end
             place: Finding | _Inexact | None
             if piece.key in ORDINARY and piece.key not in self._lexicon.senses:
-                place = self._with_site(record.text, free, begin, end, piece.key, None)
+                bare = Finding(begin, end, piece.key, _NO_SITE, "joined") if piece.key in SITELESS else None
+                place = self._with_site(record.text, free, begin, end, piece.key, bare)
             elif piece.key in self._lexicon.terms or piece.key in self._lexicon.senses:
                 place = self._exact(senses, begin, offset + piece.core_begin, end, piece.key)
-                if place and place.entry.icd10.startswith(_NEEDS_SITE):
+                if place and needs_site(place.entry.icd10):
                     place = self._with_site(record.text, free, begin, end, piece.key, place)
             else:
                 place = self._inexact(senses, offset, piece)
@@ -104,28 +100,15 @@ class MentionFinder:
             if joined in self._lexicon.terms and (length > 1 or len(site) <= 3) and joined not in ORDINARY:
                 start = begin - match.start(1) - length
                 return Finding(start, end, joined, self._entries[self._lexicon.terms[joined]], "joined")
-        return _Inexact(begin - match.end(), end, key_of(site) + key, "joined", fallback)
+        return _Inexact(begin - match.end(), end, key_of(site) + key.replace("再発", "転移"), "joined", fallback)
 
-    def _settled(self, text: str, places: list[Finding | _Inexact]) -> list[Finding]:
+    def _settled(self, text: str, places: list[Finding | _Inexact], best: dict[str, Best]) -> list[Finding]:
         findings: list[Finding] = []
         for place in places:
-            if finding := self._ranked_finding(place) if isinstance(place, _Inexact) else place:
+            if finding := _finding_of(place, best[place.key]) if isinstance(place, _Inexact) else place:
                 findings += self._listed_before(text, findings[-1].end if findings else 0, finding)
                 findings.append(finding)
         return findings
-
-    def _ranked_finding(self, place: _Inexact) -> Finding | None:
-        core = place.fallback
-        if place.key in self._lexicon.terms:
-            return Finding(place.begin, place.end, place.key, self._entries[self._lexicon.terms[place.key]], "exact")
-        for position, probability in self._ranked[place.key]:
-            entry = self._entries[position]
-            if core and core.entry.icd10 == entry.icd10:
-                fits = core.entry if len(entry.name) <= len(core.entry.name) else entry
-                return Finding(place.begin, place.end, place.key, fits, core.kind, max(probability, 0.9))
-            if probability >= (_LEAST_TO_OVERRULE if core or place.kind == "joined" else _LEAST):
-                return Finding(place.begin, place.end, place.key, entry, place.kind, probability)
-        return core
 
     def _listed_before(self, text: str, free: int, finding: Finding) -> list[Finding]:
         """The sites that share a finding's ending: 肝 in 肝・肺転移."""
@@ -140,3 +123,15 @@ class MentionFinder:
             end, begin = begin - match.start(1), begin - match.end()
             listed.insert(0, Finding(begin, end, key, self._entries[self._lexicon.terms[key]], "joined"))
         return listed
+
+
+def _finding_of(place: _Inexact, best: Best) -> Finding | None:
+    core = place.fallback
+    if best:
+        entry, probability = best
+        if core and core.entry.icd10 == entry.icd10:
+            fits = core.entry if len(entry.name) <= len(core.entry.name) else entry
+            return Finding(place.begin, place.end, place.key, fits, core.kind, max(probability, 0.9))
+        if probability >= (_LEAST_TO_OVERRULE if core or place.kind == "joined" else _LEAST):
+            return Finding(place.begin, place.end, place.key, entry, place.kind, probability)
+    return core

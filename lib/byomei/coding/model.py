@@ -11,6 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from byomei.coding.decision import DecisionModel
+from byomei.coding.scattered import ScatteredModel
 from byomei.coding.term_model import TermModel
 from byomei.coding.words import DATA
 from byomei.errors import ByomeiError
@@ -26,6 +27,7 @@ _SCALE = ".scale"
 @dataclass
 class Model:
     terms: TermModel
+    scattered: ScatteredModel
     decision: DecisionModel
     threshold: float
     # Terms that a hospital's records taught, each with its code.
@@ -38,14 +40,21 @@ class Model:
     def load(cls, folder: Path) -> "Model":
         description, weights = read_model_folder(folder)
         terms = TermModel(description["characters"], description["codes"].split())
-        model = cls(terms, DecisionModel(), description["threshold"], description["local_terms"], description["card"])
+        model = cls(
+            terms,
+            ScatteredModel(),
+            DecisionModel(),
+            description["threshold"],
+            description["local_terms"],
+            description["card"],
+        )
         model.networks().load_state_dict(weights, assign=True)
         model.networks().eval()
         model.model_id = description["model_id"]
         return model
 
     def networks(self) -> nn.Module:
-        return nn.ModuleDict({"terms": self.terms, "decision": self.decision})
+        return nn.ModuleDict({"terms": self.terms, "scattered": self.scattered, "decision": self.decision})
 
     def save(self, folder: Path) -> None:
         description = {

@@ -3,7 +3,7 @@
 from typing import cast
 
 from byomei.catalogue.modifiers import Modifiers
-from byomei.coding.findings import AFFIRMED, Diagnosis, Finding, Reading
+from byomei.coding.findings import AFFIRMED, DOUBTFUL, Diagnosis, Finding, Reading
 from byomei.coding.results import Code, CodedRecord, LeftOut, Mention, Span, Status
 from byomei.text.normalise import NormalText, key_of, term_key
 
@@ -17,7 +17,7 @@ def result_of(reading: Reading, modifiers: Modifiers | None, model_id: str) -> C
     # A finding of a replaced diagnosis is also one of its replacement, whose fate then speaks for it.
     fates: dict[int, LeftOut | None] = {}
     for diagnosis in sorted(reading.diagnoses, key=lambda one: one.left_out != "replaced"):
-        if diagnosis.status == "history" and not diagnosis.left_out:
+        if diagnosis.status in DOUBTFUL and not diagnosis.left_out:
             _make_current(diagnosis)
         for finding in diagnosis.findings:
             is_own = finding.entry.icd10 == diagnosis.entry.icd10
@@ -29,11 +29,11 @@ def result_of(reading: Reading, modifiers: Modifiers | None, model_id: str) -> C
 
 
 def _make_current(diagnosis: Diagnosis) -> None:
-    """A disease under 既往歴 that the decision codes is one that the patient still has."""
-    diagnosis.status = "present"
+    """A disease that the decision codes in spite of its status is one that the patient has."""
     for finding in diagnosis.findings:
-        if finding.status == "history":
+        if finding.status == diagnosis.status:
             finding.status = "present"
+    diagnosis.status = "present"
 
 
 def _span(normal: NormalText, begin: int, end: int) -> Span:
@@ -44,7 +44,7 @@ def _span(normal: NormalText, begin: int, end: int) -> Span:
 def _mention(normal: NormalText, finding: Finding, fate: LeftOut | None) -> Mention:
     begin, end = normal.given_span(finding.begin, finding.end)
     cue = _span(normal, *finding.cue).text.strip() if finding.cue else None
-    entry, status = finding.entry, cast(Status, finding.status)
+    entry, status = finding.entry, cast(Status, "hypothetical" if finding.status == "general" else finding.status)
     left_out = fate if status in AFFIRMED else "status"
     return Mention(begin, end, normal.given[begin:end], entry.icd10, entry.name, status, finding.section, cue, left_out)
 

@@ -17,11 +17,17 @@ LONGEST_REMEMBERED = 30
 MOST_REMEMBERED = 200_000
 _MOST_WORDS = 14
 
+# Sudachi reads 右水腎症 as 右水 and 腎症, so a side is cut off first. Whole terms may still span the cut.
+_SIDE = re.compile("(両側性?|[左右両](?![側室房心方脚葉眼]))")
 _FOREIGN = re.compile(f"[{KATAKANA}a-zà-ÿ']+")
 # A word that turns the disease before it into an adjective of the next: 結核性.
 _LINKS = ("性", "型", "様", "関連", "後", "誘発", "由来")
 # Heads that say what a disease did, and so belong to its context: 胃癌再発なし.
 _EVENTS = ("再発", "転移", "播種", "発作", "形成", "低下", "減少", "感染", "痛", "病", "症", "熱")
+
+
+# A range of words, and whether it is an exact term rather than a head.
+Core = tuple[int, int, bool]
 
 
 class Piece(NamedTuple):
@@ -81,7 +87,7 @@ class PhraseReader:
         terms = self._lexicon.terms
         if phrase in terms and not phrase.isascii() and phrase[0] not in "右左両":
             return (Piece(0, len(phrase), phrase, None, 0, len(phrase)),)
-        parts = _joined_latin(words(phrase))
+        parts = _joined_latin([word for run in _SIDE.split(phrase) if run for word in words(run)])
         keys = [self._keys.get(part) or self._keys.setdefault(part, key_of(part)) for part in parts]
         edges = [0, *accumulate(map(len, parts))]
         cores = self._cores(parts, keys)
@@ -89,7 +95,7 @@ class PhraseReader:
         free = 0
         for number, (first, last, exact) in enumerate(cores):
             following = cores[number + 1] if number + 1 < len(cores) else None
-            if last <= free or (following and _qualifies(keys[last : following[0] + 1], last, following)):
+            if last <= free or (following and _qualifies(keys, (first, last, exact), following)):
                 continue
             end = last
             # 動脈瘤 and 破裂 make one name, and so do terms that overlap.
@@ -105,10 +111,10 @@ class PhraseReader:
             free = end
         return tuple(pieces)
 
-    def _cores(self, parts: list[str], keys: list[str]) -> list[tuple[int, int, bool]]:
+    def _cores(self, parts: list[str], keys: list[str]) -> list[Core]:
         """The longest exact terms, and the heads outside them, as word ranges in order."""
         terms, senses = self._lexicon.terms, self._lexicon.senses
-        cores: list[tuple[int, int, bool]] = []
+        cores: list[Core] = []
         for last in range(len(keys), 0, -1):
             covered = cores[-1][0] if cores else len(keys)
             if not keys[last - 1]:
@@ -132,7 +138,8 @@ class PhraseReader:
                 break
             if key in OUTSIDERS and not (begin > 1 and _is_site_side(keys[begin - 2], key)):
                 break
-            if not (key in self._lexicon.words or key in NEUTRAL or len(key) <= 1 or _FOREIGN.fullmatch(key)):
+            is_known = key in self._lexicon.words or key in NEUTRAL or key.endswith(("性", "部", "型"))
+            if not (is_known or len(key) <= 1 or _FOREIGN.fullmatch(key) or keys[begin] in _LINKS):
                 break
             begin -= 1
         # A number belongs to a name only with its counter: 2型, not the 1 of "#1 肺炎".
@@ -159,11 +166,16 @@ def _is_part_of_code(parts: list[str], first: int, last: int) -> bool:
     return tied_after or (before[-1:] == "-" and before.isascii() and parts[first].isascii())
 
 
-def _qualifies(between: list[str], last: int, following: tuple[int, int, bool]) -> bool:
-    return following[0] > last and between[0] in _LINKS and "" not in between
+def _qualifies(keys: list[str], core: Core, following: Core) -> bool:
+    """Whether a core is only part of the next one's name: 結核性筋炎, 黄斑浮腫."""
+    _, last, exact = core
+    between = keys[last : following[0]]
+    if not between:
+        return not exact and keys[last - 1] not in _EVENTS
+    return between[0] in _LINKS and "" not in between
 
 
-def _completes(keys: list[str], following: tuple[int, int, bool]) -> bool:
+def _completes(keys: list[str], following: Core) -> bool:
     first, last, exact = following
     return not exact and "".join(keys[first:last]) not in _EVENTS
 

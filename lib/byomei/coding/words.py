@@ -10,8 +10,9 @@ DATA = Path(__file__).parents[1] / "data"
 
 _LISTS = tomllib.loads((DATA / "words.toml").read_text(encoding="utf-8"))
 HEADS = tuple(map(term_key, _LISTS["heads"].split()))
-NEUTRAL, OUTSIDERS, ORDINARY = (
-    frozenset(map(term_key, _LISTS[name].split())) for name in ("neutral", "outsiders", "ordinary")
+NEUTRAL, OUTSIDERS, ORDINARY, SITELESS, ORGANS = (
+    frozenset(map(term_key, _LISTS[name].split()))
+    for name in ("neutral", "outsiders", "ordinary", "siteless", "organs")
 )
 
 _LETTER = f"{KANJI}{KATAKANA}a-z0-9à-öø-ÿα-ω〓"

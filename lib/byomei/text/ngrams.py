@@ -46,3 +46,15 @@ def hashed_ngrams(texts: Sequence[str], longest: int, buckets: int, edges: bool)
     kept = np.stack(all_whole, axis=1)
     owners = np.cumsum(points[:size] == 0)[kept.nonzero()[0]]
     return owners, bucket(np.stack(all_hashes, axis=1)[kept], buckets)
+
+
+def field_buckets(strings: Sequence[str], features: Sequence[tuple[int, Sequence[int]]], buckets: int) -> Integers:
+    """[strings, features]. A feature is a number and some places in a string; those with one number share buckets."""
+    points = padded_code_points(strings, 1 + max(place for _, places in features for place in places))
+    columns = []
+    for number, places in features:
+        hashes = mix(np.zeros(len(points), np.int64), number + 1)
+        for place in places:
+            hashes = mix(hashes, points[:, place])
+        columns.append(bucket(hashes, buckets))
+    return np.stack(columns, 1)

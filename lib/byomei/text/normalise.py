@@ -20,7 +20,7 @@ _VARIANTS = dict(
 _VARIANTS |= {"\t": " ", "\u2028": "\n", "\u2029": "\n", "\x85": "\n", "\x0b": "\n", "\x0c": "\n"}
 
 # Kana that stand for a hard kanji, each with enough context to leave ordinary words alone; then a dash
-# typed for a long vowel, and a dot for a full stop.
+# typed for a long vowel, a space before a counter, and a dot for a full stop.
 _SPELLINGS = {
     r"がん(?![ばこじ])": "癌",
     rf"ガン(?![{KATAKANA}])(?<![{KATAKANA}]ガン)": "癌",
@@ -42,6 +42,7 @@ _SPELLINGS = {
     r"かいよう": "潰瘍",
     r"すい(?=臓|炎)": "膵",
     rf"-(?<=[{KATAKANA}]-)(?=[{KANJI}])": "ー",
+    r"\x20(?<=[0-9]\x20)(?=[型度期歳年])": "",
     rf"\.(?<=[{_JAPANESE})]\.)": "。",
 }
 _SPELLING_PAIRS = [(spelling, kanji) for group, kanji in _SPELLINGS.items() for spelling in group.split()]

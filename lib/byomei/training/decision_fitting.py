@@ -15,7 +15,7 @@ from byomei.coding.findings import AFFIRMED, Reading
 from byomei.training.steps import steps
 
 # A code that a coder might or might not add counts as this much of a wrong one.
-_OPTIONAL_WEIGHT = 0.3
+_OPTIONAL_WEIGHT = 0.12
 _WORD_PENALTY = 1.5
 
 

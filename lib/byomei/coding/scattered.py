@@ -1,0 +1,229 @@
+"""One code from several places: 胃癌 here and 前庭部 there.
+
+A general diagnosis is set beside each word nearby that tells its family's codes apart. The similarity matrix scores
+names against the two together, so that a name's rows find their maxima in both places, and a logistic regression
+judges whether the word belongs to the diagnosis.
+"""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from math import log1p
+
+import numpy as np
+import torch
+from ahocorasick_rs import AhoCorasick, MatchKind
+from torch import Tensor, nn
+
+from byomei.catalogue.entries import Entry
+from byomei.catalogue.icd import is_symptom, is_unspecified, needs_site
+from byomei.coding.cues import MASK
+from byomei.coding.diagnoses import is_affirmed, merge_equal, replace_general, standing
+from byomei.coding.findings import AFFIRMED, Diagnosis, Finding, Reading
+from byomei.coding.qualifiers import Qualifiers, head_of
+from byomei.coding.terms import TermCoder
+from byomei.text.ngrams import field_buckets
+from byomei.text.normalise import KANJI, KATAKANA, key_of
+
+_REACH = 250
+_MOST_FINDINGS = 4
+_NUMBERS = 19
+_WORD_BUCKETS = 1 << 13
+# A proposal is written as fixed fields: the word's end (2), the text after it (3), the character before it (1),
+# its family (3) and the diagnosis's last character (1).
+_WORDS = [
+    (0, (0, 1)),
+    (1, (1,)),
+    (2, (2,)),
+    (2, (2, 3)),
+    (2, (2, 3, 4)),
+    (3, (5,)),
+    (4, (6,)),
+    (4, (6, 7, 8)),
+    (5, (9,)),
+    (6, (1, 9)),
+]
+_ACCEPTED = 0.0
+_NOUN = re.compile(f"[{KANJI}{KATAKANA}]")
+_LESION = re.compile("癌|腫瘍|腫瘤|病変|結節|原発|隆起|骨折|梗塞|限局|存在|位置|部位")
+
+
+@dataclass(slots=True)
+class Proposal:
+    reading: Reading
+    diagnosis: Diagnosis
+    begin: int
+    end: int
+    family: str
+    # The word and the diagnosis's own term, side by side.
+    collage: str
+    numbers: list[float]
+    entry: Entry | None = None
+
+
+class ScatteredModel(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.words = nn.Parameter(torch.zeros(_WORD_BUCKETS))
+        self.linear = nn.Linear(_NUMBERS, 1)
+
+    def forward(self, numbers: Tensor, words: Tensor) -> Tensor:
+        return self.linear(numbers).squeeze(1) + self.words[words].sum(1)
+
+
+def proposal_features(proposals: Sequence[Proposal]) -> tuple[Tensor, Tensor]:
+    strings = []
+    for one in proposals:
+        masked = one.reading.context.masked
+        word, after, before = (
+            masked[one.begin : one.end],
+            masked[one.end : one.end + 3],
+            masked[one.begin - 1 : one.begin],
+        )
+        strings.append(f"{word[-2:]:>2}{after:<3}{before:1}{one.family[:3]:<3}{one.collage[-1]}")
+    numbers = np.array([one.numbers for one in proposals], np.float32).reshape(-1, _NUMBERS)
+    return torch.from_numpy(numbers), torch.from_numpy(field_buckets(strings, _WORDS, _WORD_BUCKETS))
+
+
+class ScatteredRefiner:
+    def __init__(self, qualifiers: Qualifiers, terms: TermCoder, model: ScatteredModel) -> None:
+        self._qualifiers = qualifiers
+        self._terms = terms
+        self._model = model
+
+    @cached_property
+    def _words(self) -> tuple[list[str], AhoCorasick]:
+        words = sorted({word for family in self._qualifiers.values() for word in family})
+        return words, AhoCorasick(words, MatchKind.LeftmostLongest)
+
+    @torch.inference_mode()
+    def refine(self, readings: Sequence[Reading]) -> None:
+        proposals = [proposal for reading in readings for proposal in self.propose(reading)]
+        # Proposals start with the best score that the matrix could give, so most fail without being scored.
+        hopeful = (self._model(*proposal_features(proposals)) > _ACCEPTED).tolist()
+        proposals = self.scored(
+            [proposal for proposal, is_hopeful in zip(proposals, hopeful, strict=True) if is_hopeful]
+        )
+        logits = self._model(*proposal_features(proposals)).tolist()
+        changed = {}
+        for logit, proposal in sorted(zip(logits, proposals, strict=True), key=lambda pair: -pair[0]):
+            if logit > _ACCEPTED:
+                _apply(proposal)
+                changed[id(proposal.reading)] = proposal.reading
+        for reading in changed.values():
+            merge_equal(reading)
+            replace_general(reading.diagnoses)
+
+    def scored(self, proposals: list[Proposal]) -> list[Proposal]:
+        """Those whose collage has a more specific code in their family that the record lacks, with its entry."""
+        kept = []
+        codes = self._terms.best([proposal.collage for proposal in proposals])
+        for proposal in proposals:
+            if not (best := codes[proposal.collage]):
+                continue
+            proposal.entry, probability = best
+            code, general = proposal.entry.icd10, proposal.diagnosis.entry.icd10
+            is_kin = code[:3] == general[:3] and not is_unspecified(code)
+            is_sited = needs_site(general or "C80") and not needs_site(code) and not is_symptom(code)
+            is_new = all(code != other.entry.icd10 for other in proposal.reading.diagnoses)
+            if (
+                (is_kin or is_sited)
+                and is_new
+                and is_affirmed(proposal.reading, proposal.diagnosis, proposal.begin, proposal.end)
+            ):
+                proposal.numbers[:2] = probability, probability == 1
+                kept.append(proposal)
+        return kept
+
+    def propose(self, reading: Reading) -> Iterator[Proposal]:
+        general = [
+            diagnosis
+            for diagnosis in standing(reading.diagnoses)
+            if diagnosis.status in AFFIRMED and _is_general(diagnosis.entry.icd10)
+        ]
+        general += [Diagnosis(finding.entry, [finding], status=finding.status) for finding in reading.siteless]
+        if not general:
+            return
+        words, automaton = self._words
+        found = automaton.find_matches_as_indexes(reading.context.masked)
+        begins = [begin for _, begin, _ in found]
+        for diagnosis in general:
+            code = diagnosis.entry.icd10
+            findings = [finding for finding in diagnosis.findings if finding.status in AFFIRMED][:_MOST_FINDINGS]
+            key = max((finding.key for finding in findings if not finding.key.isascii()), key=len, default="")
+            key = key if key and not diagnosis.refined_by else key_of(diagnosis.entry.name)
+            family = (head_of(key) if not code or needs_site(code) else None) or code[:3]
+            shares = self._qualifiers.get(family, {})
+            nearest: dict[str, tuple[int, int, int, Finding]] = {}
+            for finding in findings:
+                first, last = finding.begin - _REACH, finding.end + _REACH
+                if not code:
+                    first, last = reading.context.layout.sentences_span(finding.sentence, finding.sentence)
+                    first, last = max(first, finding.begin - 50), min(last, finding.end + 20)
+                for number, begin, end in found[bisect_left(begins, first) : bisect_left(begins, last)]:
+                    if (word := words[number]) in shares and word not in key:
+                        distance = max(begin - finding.end, finding.begin - end)
+                        if distance >= 0 and (word not in nearest or distance < nearest[word][0]):
+                            nearest[word] = distance, begin, end, finding
+            for rank, (word, (distance, begin, end, finding)) in enumerate(
+                sorted(nearest.items(), key=lambda item: item[1][0])
+            ):
+                numbers = _numbers(reading, finding, begin, end, distance)
+                numbers += [shares[word], 1 / (1 + rank), log1p(len(nearest)), not code, family == code[:3]]
+                yield Proposal(reading, diagnosis, begin, end, family, _collage(reading, begin, end, key), numbers)
+
+
+def _is_general(code: str) -> bool:
+    return not is_symptom(code) and (is_unspecified(code) or needs_site(code))
+
+
+def _collage(reading: Reading, begin: int, end: int, key: str) -> str:
+    """The word with the rest of its noun, since 骨幹部 needs its 脛骨, and then the diagnosis."""
+    masked, start = reading.context.masked, begin
+    while start > max(end - 7, 0) and _NOUN.match(masked, start - 1) and masked[start - 1] not in "左右両":
+        start -= 1
+    return key_of(masked[start:end]) + ("転移" if key == "再発" else key[-16:])
+
+
+def _numbers(reading: Reading, finding: Finding, begin: int, end: int, distance: int) -> list[float]:
+    masked, layout = reading.context.masked, reading.context.layout
+    sentence = layout.sentence_at(begin)
+    is_before = begin < finding.begin
+    between = masked[end : finding.begin] if is_before else masked[finding.end : begin]
+    clause = masked[end : min(end + 25, layout.sentences_span(sentence, sentence)[1])]
+    return [
+        1,
+        1,
+        log1p(distance) / 2,
+        sentence == finding.sentence,
+        sentence == finding.sentence and is_before,
+        abs(sentence - finding.sentence) == 1,
+        "," in between,
+        MASK in between,
+        min(end - begin, 4) / 2,
+        bool(_NOUN.match(masked, end)),
+        begin > 0 and bool(_NOUN.match(masked, begin - 1)),
+        begin > 0 and masked[begin - 1] in "左右両",
+        bool(_LESION.search(clause) or _LESION.search(masked, max(begin - 6, 0), begin)),
+        log1p(masked.count(masked[begin:end], max(begin - 2 * _REACH, 0), end + 2 * _REACH)),
+    ]
+
+
+def _apply(proposal: Proposal) -> None:
+    reading, general, span = proposal.reading, proposal.diagnosis, (proposal.begin, proposal.end)
+    assert proposal.entry
+    is_siteless = not general.entry.icd10
+    if general.refined_by == "matrix" and not (is_siteless and proposal.family == "転移"):
+        return
+    if not is_siteless:
+        general.entry, general.refined_by = proposal.entry, "matrix"
+        general.support.append(span)
+        return
+    # One 転移 serves 肝 and 肺 alike, and is a mention of the first.
+    finding = general.findings[0]
+    if not general.refined_by:
+        general.refined_by, finding.entry = "matrix", proposal.entry
+        reading.findings.insert(bisect_left(reading.findings, finding.begin, key=lambda one: one.begin), finding)
+    reading.diagnoses.append(Diagnosis(proposal.entry, [finding], [span], "matrix", finding.status))
