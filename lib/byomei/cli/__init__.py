@@ -12,7 +12,20 @@ from collections.abc import Sequence
 
 from byomei.errors import ByomeiError
 
-COMMANDS = ("lookup",)
+COMMANDS = (
+    "code",
+    "lookup",
+    "explain",
+    "report",
+    "audit",
+    "export",
+    "evaluate",
+    "forget",
+    "bundle",
+    "mine",
+    "train-selector",
+    "tree-rules",
+)
 
 
 def build_parser() -> argparse.ArgumentParser:

@@ -1,0 +1,50 @@
+"""Rebuild the shipped selectors and trees from ../shared/data/snippets. It takes about a minute.
+
+    python benchmarks/mining_selectors.py
+
+The dev terms are withheld from everything: labels, self-training and word alignment.
+"""
+
+from dataclasses import replace
+from pathlib import Path
+
+import torch
+
+from byomei.files.tables import read_table
+from byomei.mining.cleaning import clean
+from byomei.mining.corpus import Corpus
+from byomei.mining.inputs import read_pairs, read_snippets
+from byomei.mining.language import DATA, load_language
+from byomei.mining.methods import shipped_selector
+from byomei.mining.selector_training import train_selector
+from byomei.mining.settings import Settings
+from byomei.mining.sightings import TermList, term_key
+from byomei.mining.tree import save_tree
+from byomei.mining.tree_training import train_tree
+
+SNIPPETS = Path(__file__).resolve().parents[2] / "shared" / "data" / "snippets"
+
+
+def training_data(code):
+    language = load_language(code)
+    known = read_pairs([SNIPPETS / f"{code}-train.tsv", DATA / f"{code}-pairs.tsv"], language)
+    corpus = Corpus(read_snippets([SNIPPETS / f"{code}.jsonl.gz"]), language, TermList(known.terms), Settings().sample)
+    dev = {term_key(clean(row["english"])) for row in read_table(SNIPPETS / f"{code}-dev.tsv", {"english": ()})}
+    corpus.withhold({form for key in dev for form in (key, key + "s", key.removesuffix("s"))})
+    return corpus, known.translations
+
+
+def main():
+    torch.set_num_threads(1)  # for the same weights on any machine
+    start = None
+    for code in ("zh", "ja"):
+        corpus, known = training_data(code)
+        save_tree(train_tree(corpus, known, Settings()), shipped_selector("tree", code), code)
+        selector = train_selector(corpus, known, start)
+        selector.save(shipped_selector("aligned", code), code)
+        # Japanese has few examples, so it starts from what Chinese taught about layouts and lengths.
+        start = replace(selector, links={})
+
+
+if __name__ == "__main__":
+    main()
