@@ -54,10 +54,10 @@ class Labels:
 
 
 def read_labels(*paths: FilePath, id_column: str = "record_id") -> Labels:
-    """An empty icd10 cell says that the record has no code. `id_column` is accepted beside record_id."""
+    """An empty icd10 cell says that the record has no code."""
     by_coder: dict[str, dict[str, set[str]]] = {}
     for path in paths:
-        required = {id_column: ("record_id",), "icd10": (*CODE_HEADERS, "codes", "icd10_codes")}
+        required = {id_column: (), "icd10": (*CODE_HEADERS, "codes", "icd10_codes")}
         for row in read_table(path, required, {"coder": _CODER_HEADERS}):
             if record_id := unguard_cell(row[id_column]):
                 codes = by_coder.setdefault(record_id, {}).setdefault(unguard_cell(row["coder"]), set())

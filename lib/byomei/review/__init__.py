@@ -1,0 +1,1 @@
+"""What coders and analysts read: explanations, the review page, audits and exports."""
