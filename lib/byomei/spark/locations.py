@@ -39,9 +39,12 @@ class Location:
         self._files.delete(self._path, True)
 
     def files(self) -> Iterator[tuple[str, int]]:
-        """The URI and size of every file at or under this path, which may hold wildcards."""
-        for match in self._files.globStatus(self._path) or ():
-            found = self._files.listFiles(match.getPath(), True)
+        """The URI and size of every file at or under this path. One that does not exist is taken as a pattern."""
+        matches = (
+            [self._path] if self.exists() else [match.getPath() for match in self._files.globStatus(self._path) or ()]
+        )
+        for match in matches:
+            found = self._files.listFiles(match, True)
             while found.hasNext():
                 status = found.next()
                 yield status.getPath().toString(), status.getLen()

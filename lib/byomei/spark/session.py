@@ -66,9 +66,10 @@ def _local_defaults(scratch: str) -> dict[str, str]:
         "spark.driver.bindAddress": "127.0.0.1",
         # Shuffles hold record text, so they go where only this user can look.
         "spark.local.dir": scratch,
-        # Spark's and Delta's own numbers, 200 and 50, suit a cluster.
+        # Spark's and Delta's own numbers of partitions suit a cluster.
         "spark.sql.shuffle.partitions": str(2 * (os.cpu_count() or 1)),
         "spark.databricks.delta.snapshotPartitions": "1",
+        "spark.sql.sources.parallelPartitionDiscovery.parallelism": str(os.cpu_count() or 1),
     }
 
 

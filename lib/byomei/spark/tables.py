@@ -1,13 +1,15 @@
 """Delta tables, each defined by its file in schemas/."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from importlib import resources
 from typing import Any
 
 from delta.tables import DeltaTable
-from pyspark.sql import DataFrame
+from pyspark.sql import Column, DataFrame, SparkSession
+from pyspark.sql import functions as F
 from pyspark.sql.types import StringType, StructField, StructType
 
 from byomei.errors import ByomeiError
@@ -23,6 +25,9 @@ _PROPERTIES = {
     # deltalake cannot read a table that has deletion vectors.
     "delta.enableDeletionVectors": "false",
 }
+
+# A table of a file or two is rewritten by any MERGE, and a plain rewrite does it without a shuffle.
+_LARGEST_TABLE_REWRITTEN = 256 << 20
 
 
 def _definition(name: str) -> re.Match[str]:
@@ -95,6 +100,62 @@ class Table:
             writer = writer.tableProperty(key, value)
         writer.create()
 
-    @property
-    def delta(self) -> Any:
+    def replace(self, old: DataFrame, key: Column, rows: DataFrame | None = None) -> None:
+        """In one commit, deletes the stored rows that share a `key` with a row of `old`, and adds `rows`."""
+        if not self.exists():
+            self.append(self.read() if rows is None else rows)
+            return
+        stored = self.read()
+        keys = old.select(key.alias("_key"))
+        if new_columns := [f"`{field.name}` STRING" for field in self.schema if field.name not in stored.columns]:
+            self._spark.sql(f"ALTER TABLE {self._sql_name} ADD COLUMNS ({', '.join(new_columns)})")
+            stored = self.read()
+        added = stored.limit(0) if rows is None else rows.to(stored.schema)
+        if self._delta().detail().collect()[0]["sizeInBytes"] <= _LARGEST_TABLE_REWRITTEN:
+            remaining = stored.join(keys, key == F.col("_key"), "left_anti")
+            remaining.unionByName(added).write.format("delta").mode("overwrite").save(self.location.uri)
+            return
+        # An added row has no key to match, and travels as a struct so that `key` can only mean the stored columns.
+        changes = keys.distinct().unionByName(added.select(F.struct("*").alias("_row")), allowMissingColumns=True)
+        merge = self._delta().merge(changes, key == F.col("_key")).whenMatchedDelete()
+        values: dict[str, str | Column] = {f"`{name}`": F.col("_row")[name] for name in stored.columns}
+        merge.whenNotMatchedInsert(F.col("_row").isNotNull(), values).execute()
+
+    def version(self) -> int:
+        return self._log().unsafeVolatileSnapshot().version()
+
+    def compact(self) -> None:
+        """Joins small files, and deletes those that have been out of use for Delta's week of retention."""
+        self._delta().optimize().executeCompaction()
+        self._delta().vacuum()
+
+    def drop_history(self) -> None:
+        """Deletes every file that only an earlier version needs. Call it under `without_retention_check`."""
+        if not self.exists():
+            self.location.delete()
+            return
+        self._delta().vacuum(0)
+        log = self._log()
+        log.checkpoint(log.unsafeVolatileSnapshot())
+        version = self.version()
+        for uri, _ in sorted((self.location / "_delta_log").files()):
+            if (entry := re.search(r"/(\d{20})\.[^/]+$", uri)) and int(entry[1]) < version:
+                Location(self._spark, uri).delete()
+
+    def _delta(self) -> DeltaTable:
         return DeltaTable.forPath(self._spark, self.location.uri)
+
+    def _log(self) -> Any:
+        return self._delta()._jdt.deltaLog()
+
+
+@contextmanager
+def without_retention_check(spark: SparkSession) -> Iterator[None]:
+    """Delta refuses to delete recent files, lest another writer needs them. A job here is its folder's one writer."""
+    setting = "spark.databricks.delta.retentionDurationCheck.enabled"
+    before = spark.conf.get(setting, "true")
+    spark.conf.set(setting, "false")
+    try:
+        yield
+    finally:
+        spark.conf.set(setting, str(before))
