@@ -66,8 +66,3 @@ def is_unspecified(code: str) -> bool:
 def needs_site(code: str) -> bool:
     """Whether the code is that of a lesion with no organ, whose specific codes lie in other categories."""
     return code.startswith(("C80", "C799", "D489", "D369", "D219", "T14", "I839", "I729", "I829"))
-
-
-def code_pattern(codes: str) -> re.Pattern[str]:
-    """For `fullmatch`, from codes with spaces between them; `*` stands for any ending."""
-    return re.compile("|".join(re.escape(code).replace(r"\*", ".*") for code in codes.split()))

@@ -1,10 +1,12 @@
 """The coder: texts in, codes and mentions out, with no Spark."""
 
 import copy
+import gc
 import hashlib
 import os
 import threading
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -108,17 +110,21 @@ class Coder:
         """A result for each text, in order. Many texts in one call are faster than one at a time."""
         results = []
         for batch in _batches(_checked(texts, "code", MAX_RECORD_CHARACTERS)):
-            with self._lock:
-                readings = self.reader.read(batch)
-            decide(readings, self.setup.model.decision, self.threshold)
-            results += [result_of(reading, self.setup.modifiers, self.model_id) for reading in readings]
+            with self._lock, _collector_paused():
+                results += self._code_batch(batch)
         return results
+
+    def _code_batch(self, texts: list[str]) -> list[CodedRecord]:
+        readings = self.reader.read(texts)
+        decide(readings, self.setup.model.decision, self.threshold)
+        return [result_of(reading, self.setup.modifiers, self.model_id) for reading in readings]
 
     def lookup(self, terms: Iterable[str], limit: int = 5) -> list[list[Match]]:
         """For each term, up to `limit` codes, best first. A term that is no disease gets none."""
         if limit < 1:
             raise ByomeiError(f"the limit is 1 or more, not {limit}")
-        return look_up(list(_checked(terms, "lookup", 1000)), self.setup.index, self._ranker, limit)
+        with _collector_paused():
+            return look_up(list(_checked(terms, "lookup", 1000)), self.setup.index, self._ranker, limit)
 
     @torch.inference_mode()
     def similarity(self, name: str, text: str) -> SimilarityView:
@@ -129,6 +135,18 @@ class Coder:
         rows, columns = (terms.encode_texts([one], len(one)).vectors[0] for one in (key, record.text))
         spans = [record.given_span(offset, offset + 1) for offset in range(len(record.text))]
         return SimilarityView(terms.matrix.similarities(columns, rows).T.numpy(), list(key), list(record.text), spans)
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A batch makes many objects and no cycles, and each full collection would walk all of torch for nothing."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _path(file: FilePath | None) -> Path | None:

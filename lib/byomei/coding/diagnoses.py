@@ -52,10 +52,11 @@ def settle(diagnosis: Diagnosis) -> Diagnosis:
 class Refiner:
     def __init__(self, entries: list[Entry], rules: list[Rule]) -> None:
         self._entries = entries
-        self._by_letter: dict[str, list[Rule]] = defaultdict(list)
-        for rule in rules:
-            for letter in {code[0] for code in rule.general.split()}:
-                self._by_letter[letter].append(rule)
+        self._rules = rules
+        self._numbers: dict[str, list[int]] = defaultdict(list)
+        for number, rule in enumerate(rules):
+            for general in rule.general.split():
+                self._numbers[general].append(number)
         self._by_code: dict[str, list[Rule]] = {}
 
     def refine(self, reading: Reading) -> None:
@@ -72,7 +73,9 @@ class Refiner:
         if diagnosis.left_out:
             return False
         if code not in self._by_code:
-            self._by_code[code] = [rule for rule in self._by_letter[code[0]] if rule.refines(code)]
+            generals = [code, *(code[:length] + "*" for length in range(len(code) + 1))]
+            numbers = {number for general in generals for number in self._numbers.get(general, ())}
+            self._by_code[code] = [self._rules[number] for number in sorted(numbers)]
         for rule in self._by_code[code]:
             partner = _partner(reading, diagnosis, rule) if rule.together_with else None
             if rule.together_with and not partner:
@@ -115,7 +118,8 @@ def is_affirmed(reading: Reading, diagnosis: Diagnosis, begin: int, end: int) ->
     if (host := reading.finding_at(end - 1)) is None:
         return reading.context.verdict(begin, end)[0] in (*AFFIRMED, "none", diagnosis.status)
     # 下葉 in 下葉肺炎 says nothing about a lung cancer.
-    is_borrowed = host.begin <= begin and end < host.end and host.entry.icd10[0] != diagnosis.entry.icd10[0]
+    letters = {host.entry.icd10[0], diagnosis.entry.icd10[:1]}
+    is_borrowed = host.begin <= begin and end < host.end and len(letters) > 1 and not letters <= set("CDR")
     return host.status in ("present", diagnosis.status) and not is_borrowed
 
 
@@ -131,7 +135,7 @@ def _partner(reading: Reading, diagnosis: Diagnosis, rule: Rule) -> Diagnosis | 
     for other in reading.diagnoses:
         if other.left_out or other.status not in ("present", diagnosis.status) or other is diagnosis:
             continue
-        if rule.with_pattern.fullmatch(other.entry.icd10):
+        if rule.goes_with(other.entry.icd10):
             stretches = places(reading, diagnosis, rule.scope)
             if any(begin <= one.begin < end for begin, end in stretches for one in other.findings):
                 return other

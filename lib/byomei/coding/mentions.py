@@ -21,7 +21,7 @@ _LEAST_TO_OVERRULE = 0.55
 _SITE = f"[{KANJI}{KATAKANA}]"
 # Both are matched against the text before a mention, reversed.
 _SITE_BEFORE = re.compile(
-    rf"(?:の大?[a-z]*[0-9.×x]+[径約]?|の性?発多|なさ小)?(?:のへ|のらか|[はも]?に|の)({_SITE}{{1,12}})"
+    rf"(?:の?(?:大?[a-z]*|個)[0-9.×x]+[径約]?|の性?発多|なさ小|なた新)?(?:のへ|のらか|[はも]?に|の)({_SITE}{{1,12}})"
 )
 _LISTED_BEFORE = re.compile(rf"(?:[・,/とや]|びよお|び及)({_SITE}{{1,8}})")
 _LOOK_BACK = 30

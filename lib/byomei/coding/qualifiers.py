@@ -43,4 +43,4 @@ def _can_qualify(word: str) -> bool:
     if len(word) < 2 or word.isascii():
         return word in ORGANS
     is_kana = any("ぁ" <= letter <= "ゖ" for letter in word)
-    return not (is_kana or word in NEUTRAL or word in OUTSIDERS or word.endswith(HEADS) or word[0] in "性部型")
+    return not (is_kana or word in NEUTRAL or word in OUTSIDERS or word.endswith(HEADS) or word[0] in "性部型状")

@@ -15,7 +15,8 @@ from byomei.coding.term_model import LONGEST_TERM, TermModel
 
 SEARCHED = 28
 _PROPOSED = 4
-_CPU_BATCH = 96
+# Small enough that the gathered name vectors stay in a CPU's cache.
+_CPU_BATCH = 32
 _GPU_BATCH = 4096
 
 

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from byomei.catalogue.icd import code_pattern
 from byomei.catalogue.masters import checked_code
 from byomei.coding.words import DATA
 from byomei.errors import ByomeiError
@@ -33,11 +32,13 @@ class Rule:
         return re.compile(normalise_pattern(self.words))
 
     @cached_property
-    def with_pattern(self) -> re.Pattern[str]:
-        return code_pattern(self.together_with)
+    def _partners(self) -> tuple[list[str], tuple[str, ...]]:
+        codes = self.together_with.split()
+        return codes, tuple(code[:-1] for code in codes if code.endswith("*"))
 
-    def refines(self, code: str) -> bool:
-        return any(code.startswith(one[:-1]) if one[-1] == "*" else code == one for one in self.general.split())
+    def goes_with(self, code: str) -> bool:
+        codes, prefixes = self._partners
+        return code in codes or code.startswith(prefixes)
 
 
 def read_rule_rows(path: Path) -> Iterator[dict[str, str]]:

@@ -7,10 +7,11 @@ judges whether the word belongs to the diagnosis.
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from math import log1p
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -25,11 +26,11 @@ from byomei.coding.findings import AFFIRMED, Diagnosis, Finding, Reading
 from byomei.coding.qualifiers import Qualifiers, head_of
 from byomei.coding.terms import TermCoder
 from byomei.text.ngrams import field_buckets
-from byomei.text.normalise import KANJI, KATAKANA, key_of
+from byomei.text.normalise import KANJI, KATAKANA, key_of, term_key
 
 _REACH = 250
 _MOST_FINDINGS = 4
-_NUMBERS = 19
+_NUMBERS = 23
 _WORD_BUCKETS = 1 << 13
 # A proposal is written as fixed fields: the word's end (2), the text after it (3), the character before it (1),
 # its family (3) and the diagnosis's last character (1).
@@ -47,7 +48,15 @@ _WORDS = [
 ]
 _ACCEPTED = 0.0
 _NOUN = re.compile(f"[{KANJI}{KATAKANA}]")
-_LESION = re.compile("癌|腫瘍|腫瘤|病変|結節|原発|隆起|骨折|梗塞|限局|存在|位置|部位")
+_NOUN_OPENING = re.compile(f"(?:s(?=状|$))?(?:(?![左右両側後])[{KANJI}{KATAKANA}])*$")
+_LESION = re.compile("癌|腫瘍|腫瘤|病変|結節|隆起|局面|骨折|梗塞|潰瘍|発赤")
+_PLACING = re.compile("原発|主座|部位|限局|位置|存在|占[居拠]|病変は|腫[瘍瘤]は|線は|病型|に(?:あ[りる]|発生|生じ)")
+
+
+class _Word(NamedTuple):
+    begin: int
+    end: int
+    text: str
 
 
 @dataclass(slots=True)
@@ -76,7 +85,7 @@ class ScatteredModel(nn.Module):
 def proposal_features(proposals: Sequence[Proposal]) -> tuple[Tensor, Tensor]:
     strings = []
     for one in proposals:
-        masked = one.reading.context.masked
+        masked = one.reading.normal.text
         word, after, before = (
             masked[one.begin : one.end],
             masked[one.end : one.end + 3],
@@ -138,61 +147,69 @@ class ScatteredRefiner:
         return kept
 
     def propose(self, reading: Reading) -> Iterator[Proposal]:
-        general = [
-            diagnosis
-            for diagnosis in standing(reading.diagnoses)
-            if diagnosis.status in AFFIRMED and _is_general(diagnosis.entry.icd10)
-        ]
+        diagnoses = [one for one in standing(reading.diagnoses) if one.status in AFFIRMED]
+        general = [diagnosis for diagnosis in diagnoses if _is_general(diagnosis.entry.icd10)]
         general += [Diagnosis(finding.entry, [finding], status=finding.status) for finding in reading.siteless]
         if not general:
             return
-        words, automaton = self._words
-        found = automaton.find_matches_as_indexes(reading.context.masked)
-        begins = [begin for _, begin, _ in found]
+        vocabulary, automaton = self._words
+        found = automaton.find_matches_as_indexes(reading.normal.text)
+        words = [_Word(begin, end, vocabulary[number]) for number, begin, end in found]
         for diagnosis in general:
-            code = diagnosis.entry.icd10
-            findings = [finding for finding in diagnosis.findings if finding.status in AFFIRMED][:_MOST_FINDINGS]
-            key = max((finding.key for finding in findings if not finding.key.isascii()), key=len, default="")
-            key = key if key and not diagnosis.refined_by else key_of(diagnosis.entry.name)
+            code, key = diagnosis.entry.icd10, _general_key(diagnosis)
             family = (head_of(key) if not code or needs_site(code) else None) or code[:3]
             shares = self._qualifiers.get(family, {})
-            nearest: dict[str, tuple[int, int, int, Finding]] = {}
-            for finding in findings:
-                first, last = finding.begin - _REACH, finding.end + _REACH
-                if not code:
-                    first, last = reading.context.layout.sentences_span(finding.sentence, finding.sentence)
-                    first, last = max(first, finding.begin - 50), min(last, finding.end + 20)
-                for number, begin, end in found[bisect_left(begins, first) : bisect_left(begins, last)]:
-                    if (word := words[number]) in shares and word not in key:
-                        distance = max(begin - finding.end, finding.begin - end)
-                        if distance >= 0 and (word not in nearest or distance < nearest[word][0]):
-                            nearest[word] = distance, begin, end, finding
-            for rank, (word, (distance, begin, end, finding)) in enumerate(
-                sorted(nearest.items(), key=lambda item: item[1][0])
-            ):
-                numbers = _numbers(reading, finding, begin, end, distance)
-                numbers += [shares[word], 1 / (1 + rank), log1p(len(nearest)), not code, family == code[:3]]
-                yield Proposal(reading, diagnosis, begin, end, family, _collage(reading, begin, end, key), numbers)
+            nearest = _nearest(reading, diagnosis, words, shares, key)
+            for rank, (distance, word, finding) in enumerate(nearest):
+                numbers = _numbers(reading, finding, word.begin, word.end, distance)
+                numbers += [shares[word.text], 1 / (1 + rank), log1p(len(nearest)), not code, family == code[:3]]
+                collage = _whole_noun(reading.normal.text, word) + key
+                yield Proposal(reading, diagnosis, word.begin, word.end, family, collage, numbers)
 
 
 def _is_general(code: str) -> bool:
     return not is_symptom(code) and (is_unspecified(code) or needs_site(code))
 
 
-def _collage(reading: Reading, begin: int, end: int, key: str) -> str:
-    """The word with the rest of its noun, since 骨幹部 needs its 脛骨, and then the diagnosis."""
-    masked, start = reading.context.masked, begin
-    while start > max(end - 7, 0) and _NOUN.match(masked, start - 1) and masked[start - 1] not in "左右両":
-        start -= 1
-    return key_of(masked[start:end]) + ("転移" if key == "再発" else key[-16:])
+def _general_key(diagnosis: Diagnosis) -> str:
+    """What stands for the diagnosis in a collage. A carcinoma is coded by its site, whatever its histology."""
+    code, key = diagnosis.entry.icd10, term_key(diagnosis.entry.name) or diagnosis.findings[0].key
+    if code.startswith("C80") and key.endswith(("癌", "悪性腫瘍")):
+        return "癌"
+    return "転移" if code == "C799" or key == "再発" else key
+
+
+def _nearest(
+    reading: Reading, diagnosis: Diagnosis, words: list[_Word], family: Container[str], key: str
+) -> list[tuple[int, _Word, Finding]]:
+    """Each of a family's words where it comes closest to the diagnosis, nearest first."""
+    nearest: dict[str, tuple[int, _Word, Finding]] = {}
+    for finding in [finding for finding in diagnosis.findings if finding.status in AFFIRMED][:_MOST_FINDINGS]:
+        first, last = finding.begin - _REACH, finding.end + _REACH
+        if not diagnosis.entry.icd10:
+            first, last = reading.context.layout.sentences_span(finding.sentence, finding.sentence)
+            first, last = max(first, finding.begin - 50), min(last, finding.end + 20)
+        for word in words[bisect_left(words, (first,)) : bisect_left(words, (last,))]:
+            if word.text in family and word.text not in key:
+                distance = max(word.begin - finding.end, finding.begin - word.end, 0)
+                if word.text not in nearest or distance < nearest[word.text][0]:
+                    nearest[word.text] = distance, word, finding
+    return sorted(nearest.values(), key=lambda found: found[:2])
+
+
+def _whole_noun(text: str, word: _Word) -> str:
+    """The word with what opens its noun, since 骨幹部 needs its 脛骨."""
+    opening = _NOUN_OPENING.search(text, max(word.end - 8, 0), word.begin) if word.begin > word.end - 8 else None
+    return key_of((opening[0] if opening else "") + word.text)
 
 
 def _numbers(reading: Reading, finding: Finding, begin: int, end: int, distance: int) -> list[float]:
-    masked, layout = reading.context.masked, reading.context.layout
+    text, masked, layout = reading.normal.text, reading.context.masked, reading.context.layout
     sentence = layout.sentence_at(begin)
+    first, last = layout.sentences_span(sentence, sentence)
     is_before = begin < finding.begin
     between = masked[end : finding.begin] if is_before else masked[finding.end : begin]
-    clause = masked[end : min(end + 25, layout.sentences_span(sentence, sentence)[1])]
+    host = reading.finding_at(begin)
     return [
         1,
         1,
@@ -205,9 +222,13 @@ def _numbers(reading: Reading, finding: Finding, begin: int, end: int, distance:
         min(end - begin, 4) / 2,
         bool(_NOUN.match(masked, end)),
         begin > 0 and bool(_NOUN.match(masked, begin - 1)),
-        begin > 0 and masked[begin - 1] in "左右両",
-        bool(_LESION.search(clause) or _LESION.search(masked, max(begin - 6, 0), begin)),
-        log1p(masked.count(masked[begin:end], max(begin - 2 * _REACH, 0), end + 2 * _REACH)),
+        any(side in text[max(begin - 3, 0) : begin] for side in "左右両"),
+        bool(_LESION.search(text, end, min(end + 25, last))),
+        bool(_PLACING.search(text, max(begin - 10, first), min(end + 10, last))),
+        log1p(text.count(text[begin:end], max(begin - 2 * _REACH, 0), end + 2 * _REACH)),
+        host is finding,
+        host is not None and host is not finding,
+        host is not None and host.entry.icd10.startswith(("D3", "D4", "R22", "R19", "R91")),
     ]
 
 

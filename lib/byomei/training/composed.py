@@ -1,6 +1,7 @@
-"""Short training records composed from a catalogue's names. Written records are all long, and real notes are not."""
+"""Training data composed from a catalogue's names: short records, since written ones are all long, and compounds."""
 
 import random
+import re
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
 
@@ -51,6 +52,23 @@ _SYMPTOMS = ("発熱", "頭痛", "腹痛", "咳嗽", "胸痛", "嘔吐", "めま
 _LASTING = {"高血圧症": "I10", "糖尿病": "E14", "脂質異常症": "E785", "心房細動": "I489", "気管支喘息": "J459"}
 _WEIGHT = 0.5
 
+_SITE_OF_CANCER = re.compile("((?:(?!細胞|上皮|性|型|腺癌|分化|進行|早期|様).)+)癌")
+_HISTOLOGIES = (
+    "腺癌",
+    "腺癌",
+    "扁平上皮癌",
+    "扁平上皮癌",
+    "管状腺癌",
+    "粘液癌",
+    "小細胞癌",
+    "未分化癌",
+    "腺扁平上皮癌",
+    "癌",
+)
+_GRADES = ("", "", "", "原発", "高分化", "中分化型", "低分化", "高分化型", "進行", "早期", "浸潤性")
+_SITE_OF_METASTASIS = re.compile("転移性(.+)腫瘍|([^癌腫]+)転移")
+_SPREADS = ("{}転移", "多発{}転移", "{}転移再発", "術後{}転移", "{}転移巣", "{}多発転移")
+
 
 def compose(entries: Sequence[Entry], count: int, seed: int) -> Iterator[tuple[str, Answer]]:
     chance = random.Random(seed)
@@ -68,3 +86,15 @@ def compose(entries: Sequence[Entry], count: int, seed: int) -> Iterator[tuple[s
         chance.shuffle(drawn)
         text = "".join(chance.choice(forms).format(name) for forms, name in drawn)
         yield text, Answer(set(coded), principal=set(coded[:1]), weight=_WEIGHT)
+
+
+def compose_terms(entries: Sequence[Entry], seed: int) -> Iterator[tuple[str, str]]:
+    """Terms and their codes, for the compounds that doctors form freely and no master lists."""
+    chance = random.Random(seed)
+    for name, code, *_ in entries:
+        if "C00" <= code < "C77" and (site := _SITE_OF_CANCER.fullmatch(name)):
+            for histology in chance.sample(_HISTOLOGIES, 4):
+                yield site[1] + chance.choice(_GRADES) + histology, code
+        elif "C77" <= code < "C80" and (site := _SITE_OF_METASTASIS.fullmatch(name)):
+            for spread in _SPREADS:
+                yield spread.format(site[1] or site[2]), code
