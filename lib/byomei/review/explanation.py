@@ -60,8 +60,9 @@ def _printable(text: str) -> str:
 
 def _bracketed(piece: Piece) -> str:
     codes = " ".join(dict.fromkeys(mark.icd10 for mark in piece.marks))
-    status = piece.marks[0].status
-    return f"[{piece.text} {codes}]" if status == "present" else f"[{piece.text} {codes} {status}]"
+    first = piece.marks[0]
+    remark = first.status if first.status != "present" else "left out" if first.left_out else ""
+    return f"[{piece.text} {codes} {remark}".rstrip() + "]"
 
 
 def _located(text: str, begin: int, end: int) -> str:

@@ -16,7 +16,7 @@ class Mark(NamedTuple):
 
 
 class Piece(NamedTuple):
-    """`marks` cover the whole piece. The first one decides its look: the narrowest, a mention before evidence."""
+    """`marks` cover the whole piece. The first one decides its look: the narrowest, and a coded one if any."""
 
     text: str
     marks: list[Mark]
@@ -32,4 +32,4 @@ def cut_into_pieces(text: str, codes: Iterable[Row], mentions: Iterable[Row]) ->
     covering: list[Mark] = []
     for begin, end in pairwise(sorted({0, len(text), *starting, *(mark.end for mark in marks)})):
         covering = [mark for mark in covering + starting.get(begin, []) if mark.end > begin]
-        yield Piece(text[begin:end], sorted(covering, key=lambda mark: mark.end - mark.begin))
+        yield Piece(text[begin:end], sorted(covering, key=lambda mark: (mark.end - mark.begin, bool(mark.left_out))))

@@ -21,7 +21,7 @@ def similarity_plot(name: str, matrix: np.ndarray, rows: Sequence[str], columns:
     size = (max(len(shown) * _CELL_INCHES + 2.2, 6), len(rows) * _CELL_INCHES + 1.7)
     figure = Figure(figsize=size, dpi=120, layout="compressed")
     axes = figure.add_subplot()
-    image = axes.imshow(matrix[:, shown], cmap="Blues", vmin=min(0, matrix.min()), vmax=max(1, matrix.max()))
+    image = axes.imshow(matrix[:, shown], cmap="Blues", vmin=0, vmax=1)
     figure.colorbar(image, label="similarity", pad=0.015, aspect=10)
     for row, column in enumerate(np.searchsorted(shown, winners)):
         axes.add_patch(Rectangle((column - 0.5, row - 0.5), 1, 1, fill=False, edgecolor="darkorange", linewidth=2))

@@ -18,8 +18,8 @@ FORMAT_VERSION = 1
 
 _LEVELS = {"full_code": None, "three_characters": 3}
 _ERRORS_LISTED = 10
-# Thresholds are rounded, so that the curve has at most 1,001 points however many codes there are.
-_THRESHOLD_DIGITS = 3
+# Thresholds are rounded down, so that the curve stays short however many codes there are.
+_THRESHOLD_STEPS = 1000
 
 
 def evaluate(
@@ -41,7 +41,10 @@ def evaluate(
 
     full = count("major", None)
     bins = calibration(labelled, predicted)
-    rounded = {name: {c: round(p, _THRESHOLD_DIGITS) for c, p in given.items()} for name, given in predicted.items()}
+    rounded = {
+        name: {code: int(p * _THRESHOLD_STEPS) / _THRESHOLD_STEPS for code, p in given.items()}
+        for name, given in predicted.items()
+    }
     return {
         "format_version": FORMAT_VERSION,
         "records": len(labelled),

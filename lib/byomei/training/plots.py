@@ -26,13 +26,14 @@ def calibration_plot(figures: Mapping[str, Any]) -> Figure:
     axes.plot([0, 1], [0, 1], "--", color="grey", label="perfect")
     axes.plot(*zip(*points, strict=True), "o-", label="bins, with their number of codes")
     for point, part in zip(points, figures["calibration"], strict=True):
-        axes.annotate(f"{part['codes']:,}", point, xytext=(0, -15), textcoords="offset points", ha="center")
+        offset = (0, 8 if part["share_right"] < 0.5 else -16)
+        axes.annotate(f"{part['codes']:,}", point, xytext=offset, textcoords="offset points", ha="center")
     axes.legend(loc="best")
     return figure
 
 
 def _unit_square(title: str, xlabel: str, ylabel: str) -> tuple[Figure, Axes]:
     figure = Figure(figsize=(5.5, 5.5), dpi=120, layout="constrained")
-    axes = figure.add_subplot(title=title, xlabel=xlabel, ylabel=ylabel, xlim=(0, 1.03), ylim=(0, 1.03))
+    axes = figure.add_subplot(title=title, xlabel=xlabel, ylabel=ylabel, xlim=(0, 1.03), ylim=(-0.03, 1.03))
     axes.grid(alpha=0.3)
     return figure, axes

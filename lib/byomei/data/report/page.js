@@ -37,17 +37,26 @@ function stateOf(record) {
   return record.codes.every((code) => code.icd10 in verdicts) ? "reviewed" : "partial";
 }
 
-function setVerdicts(record, verdicts) {
-  reviews[record.position] = verdicts;
-  unsaved = true;
+function setReviews(changed) {
+  reviews = changed;
+  unsaved = Object.values(reviews).some(Boolean);
   try {
     localStorage.setItem(STORE, JSON.stringify(reviews));
   } catch {
     // As in storedReviews.
   }
-  showVerdicts(record);
-  showProgress();
   byId("notice").hidden = true;
+}
+
+function setVerdicts(record, verdicts) {
+  setReviews({ ...reviews, [record.position]: verdicts });
+  showReviews([record]);
+}
+
+function startOver() {
+  if (!window.confirm(words.start_over_prompt)) return;
+  setReviews({});
+  showReviews(records);
 }
 
 function decide(record, icd10, accepted) {
@@ -70,14 +79,19 @@ function undo(record) {
 function labelsFile(reviewed) {
   const quoted = (cell) => `"${cell.replaceAll('"', '""')}"`;
   // A name that starts with a sign would be a formula in Excel. Ids come already guarded.
-  const coder = byId("coder").value.normalize("NFKC").replace(/^[-=+@\s]+/, "").trim();
+  const coder = byId("coder")
+    .value.normalize("NFKC")
+    .replace(/^[-=+@\s]+/, "")
+    .trim();
   const rows = [["record_id", "icd10", "coder"]];
   for (const record of reviewed) {
     const verdicts = reviews[record.position];
     const accepted = Object.keys(verdicts).filter((icd10) => verdicts[icd10]);
     for (const icd10 of accepted.length ? accepted.sort() : [""]) rows.push([record.cell, icd10, coder].map(quoted));
   }
-  return new Blob(["\ufeff", ...rows.map((row) => row.slice(0, coder ? 3 : 2).join(",") + "\r\n")], { type: "text/csv" });
+  return new Blob(["\ufeff", ...rows.map((row) => row.slice(0, coder ? 3 : 2).join(",") + "\r\n")], {
+    type: "text/csv",
+  });
 }
 
 function save() {
@@ -105,6 +119,7 @@ function buildCard(record) {
   for (const mention of record.leftOut) part("ul.left-out").append(buildLeftOut(record, mention));
   part("details").hidden = !record.leftOut.length;
   part("summary").textContent = say("left_out", { count: record.leftOut.length });
+  card.addEventListener("focusin", () => (lastFocused = record));
   part(".confirm").onclick = () => confirmRecord(record);
   part(".undo").onclick = () => undo(record);
   part("input").oninput = (event) => suggest(event.target);
@@ -123,7 +138,9 @@ function buildMark(text, marks) {
   mark.dataset.code = codes.join(" ");
   mark.title = [...codes, words.statuses[status], words.reasons[leftOut]].filter(Boolean).join(" · ");
   mark.onclick = () => {
-    const row = mark.closest("article").querySelector(codes.map((code) => `li[data-code="${CSS.escape(code)}"]`).join());
+    const row = mark
+      .closest("article")
+      .querySelector(codes.map((code) => `li[data-code="${CSS.escape(code)}"]`).join());
     row?.closest("details")?.setAttribute("open", "");
     row?.focus();
   };
@@ -205,7 +222,10 @@ function showVerdicts(record) {
 let searchableNames;
 
 function parseCode(text) {
-  const match = text.toUpperCase().replace(".", "").match(/^([A-Z]\d\d(?:\d\d?|-\d)?)([A-D]?)[*†+]?$/);
+  const match = text
+    .toUpperCase()
+    .replace(".", "")
+    .match(/^([A-Z]\d\d(?:\d\d?|-\d)?)([A-D]?)[*†+]?$/);
   return match && match[1] + match[2].toLowerCase();
 }
 
@@ -223,8 +243,8 @@ function suggest(input) {
 function addTyped(record, input) {
   const typed = fold(input.value).trim();
   const tokens = typed.split(/[\s,;、]+/).map(parseCode);
-  // Codes alone, a suggestion ("E119 2型糖尿病"), or a whole name.
-  const codes = tokens[0] ? tokens.filter(Boolean) : names.find(([, name]) => fold(name) === typed)?.slice(0, 1);
+  const named = names.find(([icd10, name]) => typed === fold(name) || typed === fold(`${icd10} ${name}`));
+  const codes = tokens.every(Boolean) ? tokens : named && [named[0]];
   if (!codes) {
     input.setCustomValidity(words.not_a_code);
     input.reportValidity();
@@ -238,10 +258,14 @@ function addTyped(record, input) {
 // ---- Search and filters
 
 let matching = [];
+let lastFocused;
 
 function searchTerms() {
   const undotted = (term) => term.replace(/^([a-z]\d\d)\./, "$1");
-  return fold(byId("search").value).split(/\s+/).filter(Boolean).map((term) => [term, undotted(term)]);
+  return fold(byId("search").value)
+    .split(/\s+/)
+    .filter(Boolean)
+    .map((term) => [term, undotted(term)]);
 }
 
 function searchableText(record) {
@@ -261,6 +285,7 @@ function applyFilters() {
   );
   byId("matches").textContent = say("matches", { count: matching.length });
   byId("records").replaceChildren();
+  lastFocused = undefined;
   scrollTo(0, 0);
   showMore();
 }
@@ -277,18 +302,29 @@ function highlightSearch() {
   if (!CSS.highlights) return;
   const found = new Highlight();
   const texts = document.createTreeWalker(byId("records"), NodeFilter.SHOW_TEXT);
-  const escaped = byId("search").value.split(/\s+/).filter(Boolean).map((term) => term.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
+  const escaped = byId("search")
+    .value.split(/\s+/)
+    .filter(Boolean)
+    .map((term) => term.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
   const pattern = new RegExp(escaped.join("|"), "gi");
   while (escaped.length && texts.nextNode()) {
     const node = texts.currentNode;
     for (const { index, 0: hit } of node.data.matchAll(pattern)) {
-      found.add(new StaticRange({ startContainer: node, startOffset: index, endContainer: node, endOffset: index + hit.length }));
+      found.add(
+        new StaticRange({
+          startContainer: node,
+          startOffset: index,
+          endContainer: node,
+          endOffset: index + hit.length,
+        }),
+      );
     }
   }
   CSS.highlights.set("found", found);
 }
 
-function showProgress() {
+function showReviews(changed) {
+  changed.filter((record) => record.card).forEach(showVerdicts);
   const reviewed = records.filter((record) => stateOf(record) === "reviewed").length;
   byId("progress").textContent = say("progress", { reviewed, total: records.length });
 }
@@ -296,7 +332,8 @@ function showProgress() {
 // ---- Keyboard
 
 function moveFrom(record, step) {
-  const place = record ? matching.indexOf(record) + step : 0;
+  // From outside the cards, go back to where the work stopped.
+  const place = record ? matching.indexOf(record) + step : Math.max(0, matching.indexOf(lastFocused));
   if (place >= byId("records").children.length) showMore();
   const card = matching[place]?.card;
   if (!card) return;
@@ -311,7 +348,10 @@ function onKey(event) {
   const record = card?.record;
   if (target.matches("input")) {
     if (key === "Enter" && target.id === "search") moveFrom(null, 1);
-    if (key === "Escape") card ? card.focus({ preventScroll: true }) : target.blur();
+    if (key === "Escape") {
+      event.preventDefault(); // Chromium would empty the search box, and tell no listener.
+      card ? card.focus({ preventScroll: true }) : target.blur();
+    }
     return;
   }
   const row = target.closest(".codes li");
@@ -320,7 +360,15 @@ function onKey(event) {
     decide(record, row.dataset.code, accepted);
     row.nextElementSibling?.focus();
   };
-  const anywhere = { "/": () => byId("search").select(), j: () => moveFrom(record, 1), k: () => moveFrom(record, -1), s: save };
+  const anywhere = {
+    "/": () => {
+      byId("search").focus();
+      byId("search").select();
+    },
+    j: () => moveFrom(record, 1),
+    k: () => moveFrom(record, -1),
+    s: save,
+  };
   const inRecord = {
     n: () => (row ? row.nextElementSibling : card.querySelector(".codes li"))?.focus(),
     p: () => row?.previousElementSibling?.focus(),
@@ -348,15 +396,17 @@ for (const button of byId("commonest").querySelectorAll("button")) {
   };
 }
 byId("save").onclick = save;
+byId("start-over").onclick = startOver;
 byId("more").onclick = showMore;
-new IntersectionObserver((seen) => seen.at(-1).isIntersecting && showMore(), { rootMargin: "800px" }).observe(byId("more"));
+new IntersectionObserver((seen) => seen.at(-1).isIntersecting && showMore(), { rootMargin: "800px" }).observe(
+  byId("more"),
+);
 addEventListener("beforeunload", (event) => unsaved && event.preventDefault());
 // The same page in another tab: take its decisions, so that neither tab overwrites the other's.
 addEventListener("storage", (event) => {
   if (event.key !== STORE) return;
   reviews = storedReviews() ?? reviews;
-  records.filter((record) => record.card).forEach(showVerdicts);
-  showProgress();
+  showReviews(records);
 });
 applyFilters();
-showProgress();
+showReviews([]);
