@@ -19,6 +19,7 @@ COMMANDS = (
     "report",
     "audit",
     "export",
+    "train",
     "evaluate",
     "forget",
     "bundle",
