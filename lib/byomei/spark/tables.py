@@ -122,7 +122,7 @@ class Table:
         merge.whenNotMatchedInsert(F.col("_row").isNotNull(), values).execute()
 
     def version(self) -> int:
-        return self._log().unsafeVolatileSnapshot().version()
+        return self._log().snapshot().version()
 
     def compact(self) -> None:
         """Joins small files, and deletes those that have been out of use for Delta's week of retention."""
@@ -135,8 +135,7 @@ class Table:
             self.location.delete()
             return
         self._delta().vacuum(0)
-        log = self._log()
-        log.checkpoint(log.unsafeVolatileSnapshot())
+        self._log().checkpoint()
         version = self.version()
         for uri, _ in sorted((self.location / "_delta_log").files()):
             if (entry := re.search(r"/(\d{20})\.[^/]+$", uri)) and int(entry[1]) < version:
