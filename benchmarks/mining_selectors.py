@@ -13,7 +13,7 @@ import torch
 from byomei.files.tables import read_table
 from byomei.mining.cleaning import clean
 from byomei.mining.corpus import Corpus
-from byomei.mining.inputs import read_pairs, read_snippets
+from byomei.mining.inputs import Snippet, read_pairs, read_snippets
 from byomei.mining.language import DATA, load_language
 from byomei.mining.methods import shipped_selector
 from byomei.mining.selector_training import train_selector
@@ -25,10 +25,18 @@ from byomei.mining.tree_training import train_tree
 SNIPPETS = Path(__file__).resolve().parents[2] / "shared" / "data" / "snippets"
 
 
-def training_data(code):
+def glossary(code):
+    """Made-up glossary lines of the training pairs. Without them a tree learns that no translation follows its term."""
+    rows = read_table(SNIPPETS / f"{code}-train.tsv", {"english": (), "listed": ()})
+    entries = [f"{row['english']} {row['listed'].split('|')[0]}." for row in rows]
+    return [Snippet(f"glossary/{at}", "", " ".join(entries[at : at + 3])) for at in range(0, len(entries), 6)]
+
+
+def training_data(code, more_snippets=()):
     language = load_language(code)
     known = read_pairs([SNIPPETS / f"{code}-train.tsv", DATA / f"{code}-pairs.tsv"], language)
-    corpus = Corpus(read_snippets([SNIPPETS / f"{code}.jsonl.gz"]), language, TermList(known.terms), Settings().sample)
+    snippets = [*read_snippets([SNIPPETS / f"{code}.jsonl.gz"]), *more_snippets]
+    corpus = Corpus(snippets, language, TermList(known.terms), Settings().sample)
     dev = {term_key(clean(row["english"])) for row in read_table(SNIPPETS / f"{code}-dev.tsv", {"english": ()})}
     corpus.withhold({form for key in dev for form in (key, key + "s", key.removesuffix("s"))})
     return corpus, known.translations
@@ -38,9 +46,9 @@ def main():
     torch.set_num_threads(1)  # for the same weights on any machine
     start = None
     for code in ("zh", "ja"):
-        corpus, known = training_data(code)
-        save_tree(train_tree(corpus, known, Settings()), shipped_selector("tree", code), code)
-        selector = train_selector(corpus, known, start)
+        tree = train_tree(*training_data(code, glossary(code)), Settings())
+        save_tree(tree, shipped_selector("tree", code), code)
+        selector = train_selector(*training_data(code), start)
         selector.save(shipped_selector("aligned", code), code)
         # Japanese has few examples, so it starts from what Chinese taught about layouts and lengths.
         start = replace(selector, links={})

@@ -19,7 +19,7 @@ CREATE TABLE translation_candidates (
   support BIGINT COMMENT 'lcs, tree: pages that hold both it and the term',
   confidence DOUBLE COMMENT 'lcs, tree: support over pages of the term',
   lift DOUBLE COMMENT 'lcs, tree: confidence over pages of the candidate',
-  conviction DOUBLE COMMENT 'lcs, tree: share of all pages without it, over the same share among pages of the term',
+  conviction DOUBLE COMMENT 'lcs, tree: pages of the term, over those of them that lack it',
   chi_square DOUBLE COMMENT 'lcs, tree: of the term against the candidate, over pages',
   votes DOUBLE COMMENT 'aligned: its probabilities summed over passages',
   features MAP<STRING, DOUBLE> COMMENT 'aligned: the numeric inputs of the selector, at its best passage',

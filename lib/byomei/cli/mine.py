@@ -46,13 +46,9 @@ def run(arguments: argparse.Namespace) -> None:
             arguments.selector,
             arguments.encoding,
         )
-    if summary.unread_files:
-        print(
-            f"Passed over {len(summary.unread_files):,} files of unknown kind, such as {summary.unread_files[0]}",
-            file=sys.stderr,
-        )
+    if unread := summary.unread_files:
+        print(f"Passed over {len(unread):,} files of unknown kind, such as {unread[0]}", file=sys.stderr)
     listed = f" of {len(set(terms)):,}" if terms else ""
     aside = f"{summary.rejected:,} rejected" + " (see rejected_snippets)" * bool(summary.rejected)
-    print(
-        f"Read {summary.snippets:,} snippets, {aside}. Translated {summary.translations:,}{listed} terms into {arguments.out}."
-    )
+    print(f"Read {summary.snippets:,} snippets, {aside}.")
+    print(f"Translated {summary.translations:,}{listed} terms into {arguments.out}.")

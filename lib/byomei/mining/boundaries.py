@@ -35,21 +35,27 @@ class Run(NamedTuple):
 def runs(sighting: Sighting, language: Language, search_distance: int, mixed: bool) -> Iterator[Run]:
     """On each side: native characters alone or, if `mixed`, all of the term's potential key characters (Table 3-4).
 
-    Those are letters, and the numbers and symbols that the term itself holds.
+    Those are the Latin words, numbers and symbols that the term itself holds, and any Latin word written against a
+    native character. Table 3-4 admits every Latin word, which gives the wrong answers of Table 3-3.
     """
-    own = {unit for unit in _UNIT.findall(sighting.english) if not unit.isalpha()}
+    own = set(_UNIT.findall(sighting.english.lower()))
     for front, text in ((True, sighting.before), (False, sighting.after)):
         natives = list(language.native.finditer(text))
         if not natives:
             continue
         begin, end = natives[-1 if front else 0].span()
-        if len((text[end:] if front else text[:begin]).replace(" ", "")) > search_distance:
+        if len(_UNIT.findall(text[end:] if front else text[:begin])) > search_distance:
             continue
         if mixed:
-            others = [unit for unit in _UNIT.finditer(text) if not (unit[0].isalpha() or unit[0] in own)]
+            others = [unit for unit in _UNIT.finditer(text) if not _is_key(unit, own, language)]
             begin = max((unit.end() for unit in others if unit.end() <= begin), default=0)
             end = min((unit.start() for unit in others if unit.start() >= end), default=len(text))
         yield Run(sighting, front, begin, end)
+
+
+def _is_key(unit: re.Match[str], own: set[str], language: Language) -> bool:
+    touches_native = language.native.search(unit.string, unit.start(), unit.end() + 1) is not None
+    return unit[0].lower() in own or (unit[0].isalpha() and touches_native)
 
 
 def unit_starts(text: str) -> list[int]:
@@ -57,7 +63,7 @@ def unit_starts(text: str) -> list[int]:
     return [unit.start() for unit in _UNIT.finditer(text) if unit[0].isalnum()]
 
 
-def end_word_spans(folded: str, starts: Iterable[int], language: Language) -> Iterator[tuple[int, int]]:
+def _end_word_spans(folded: str, starts: Iterable[int], language: Language) -> Iterator[tuple[int, int]]:
     """The spans from each of `starts` to the end of each later medical end-word."""
     ends = sorted({word.end(1) for word in _end_words(language.end_words).finditer(folded)})
     for begin in starts:
@@ -78,7 +84,7 @@ def end_word_candidates(
     occurrences: dict[str, list[Occurrence]] = defaultdict(list)
     for run in found:
         folded = language.fold(run.text)
-        spans = sorted(end_word_spans(folded, starts(folded), language), reverse=not run.front)
+        spans = sorted(_end_word_spans(folded, starts(folded), language), reverse=not run.front)
         for key, span in {folded[slice(*span)].replace(" ", ""): span for span in spans}.items():
             occurrences[key].append(run.occurrence(*span, language))
     return [Candidate.of(key, places) for key, places in occurrences.items()]

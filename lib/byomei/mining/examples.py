@@ -14,8 +14,25 @@ from byomei.mining.sightings import CONTEXT, Sighting, sight, term_key
 NO_TRANSLATION = -1
 
 # One entry of a glossary or a table, then what parts it from the next.
-_ENTRIES = ("{e} {t}", "{e} {t}", "{e}{t}", "{e}:{t}", "{e}: {t}", "{e}. {t}", "{e}({t})", "{e} ({t})", "{e}•{t}")
-_ENTRIES += ("{e};XY {t}", "{e}. ICD9. {t}", "({e}) {t}", "{t} {e}", "{t}{e}", "{t}:{e}", "{t} XY: ({e})", "{t},{e}")
+_ENTRIES = (
+    "{e} {t}",
+    "{e} {t}",
+    "{e}{t}",
+    "{e}:{t}",
+    "{e}: {t}",
+    "{e}. {t}",
+    "{e}({t})",
+    "{e} ({t})",
+    "{e}•{t}",
+    "{e};XY {t}",
+    "{e}. ICD9. {t}",
+    "({e}) {t}",
+    "{t} {e}",
+    "{t}{e}",
+    "{t}:{e}",
+    "{t} XY: ({e})",
+    "{t},{e}",
+)
 _PARTINGS = (". ", ". ", "。", "; ", " 12. ", ". 270.6. ", " ... ", "•", "、")
 
 

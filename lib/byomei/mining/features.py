@@ -173,7 +173,8 @@ def _link_features(strengths: list[list[float]], count: int) -> list[tuple[float
     linked = [sum(column) / len(reached) for column in zip(*reached, strict=True)]
     outside = [*list(accumulate(reversed(by_unit), max))[-2::-1], 0.0]
     least_known = min(row[-1] for row in reached)
-    rows, total, unlinked = [], 0.0, 0
+    rows: list[tuple[float, ...]] = []
+    total, unlinked = 0.0, 0
     for last, strength in enumerate(by_unit):
         total += strength
         unlinked = unlinked + 1 if strength < 0.1 else 0
@@ -257,9 +258,9 @@ def _spans(
         length += 1 if len(unit) == 1 else min(len(unit), 6) // 2
         foreign += not native[last] and not copied[last] and unit.isalnum()
         if boundary:
-            functional += tag in language.function_tags
-            verbs += tag in language.verb_tags
-            inside = inside + _hashed(f"in{word}")
+            functional += tag.startswith(language.function_tags)
+            verbs += tag.startswith(language.verb_tags)
+            inside = inside + _hashed(f"in{word}", f"tag{tag}")
         if not any(native[: last + 1]) or not unit[0].isalnum():
             continue
         begin, end = window.span(last)
@@ -286,9 +287,9 @@ def _spans(
             boundary,
             min(functional, 3),
             min(verbs, 3),
-            tag in language.function_tags,
-            next_tag in language.function_tags,
-            next_tag in language.verb_tags,
+            tag.startswith(language.function_tags),
+            next_tag.startswith(language.function_tags),
+            next_tag.startswith(language.verb_tags),
             key.endswith(language.end_words),
             not native[last],
             copied[last],

@@ -25,8 +25,8 @@ class Language:
     code: str
     script: str
     end_words: tuple[str, ...]
-    function_tags: frozenset[str]
-    verb_tags: frozenset[str]
+    function_tags: tuple[str, ...]
+    verb_tags: tuple[str, ...]
     folding: dict[int, int]
     native: re.Pattern[str]
     tagged_words: Callable[[str], TaggedWords]
@@ -57,8 +57,8 @@ def load_language(code: str) -> Language:
         code=code,
         script=entry["script"],
         end_words=tuple(entry["end_words"]),
-        function_tags=frozenset(entry["function_tags"]),
-        verb_tags=frozenset(entry["verb_tags"]),
+        function_tags=tuple(entry["function_tags"]),
+        verb_tags=tuple(entry["verb_tags"]),
         folding=folding,
         native=re.compile(f"[{entry['script']}]+"),
         tagged_words={"jieba": _jieba_words, "sudachi": _sudachi_words}[entry["segmenter"]],
@@ -78,4 +78,4 @@ def _jieba_words(text: str) -> TaggedWords:
 
 
 def _sudachi_words(text: str) -> TaggedWords:
-    return [(word.surface(), word.part_of_speech()[0]) for word in tokenizer().tokenize(text)]
+    return [(word.surface(), "-".join(word.part_of_speech()[:3])) for word in tokenizer().tokenize(text)]

@@ -59,8 +59,8 @@ def lift(pages: PageCounts) -> float:
 
 
 def conviction(pages: PageCounts) -> float:
-    """(3.6). At confidence 1 the formula divides by zero, so half a page is taken to lack the candidate."""
-    return (1 - pages.candidate / pages.corpus) * pages.term / max(pages.term - pages.both, 0.5)
+    """(3.11). At confidence 1 the formula divides by zero, so half a page is taken to lack the candidate."""
+    return pages.term / max(pages.term - pages.both, 0.5)
 
 
 def chi_square(both: int, term_only: int, candidate_only: int, neither: int, pages: int) -> float:

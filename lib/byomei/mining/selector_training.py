@@ -14,7 +14,7 @@ from byomei.mining.features import CUE_BUCKETS, FEATURES, describe
 from byomei.mining.selector import WEIGHTS, Batch, Selector, starts
 
 _HIDDEN = 48
-_EPOCHS = 8
+_EPOCHS = 10
 _BATCH = 128
 _SURE = 0.9
 _SELF_TAUGHT_WEIGHT = 0.3

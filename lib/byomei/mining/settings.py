@@ -21,7 +21,9 @@ class Settings:
     window: int = _setting(20, 1, 50, "length-cooccurrence: characters taken on each side of the term")
     alpha: float = _setting(0.25, 0, 1, "length-cooccurrence: weight of length against frequency")
     shortlist: int = _setting(10, 1, 1000, "length-cooccurrence: best-ranked substrings kept")
-    search_distance: int = _setting(8, 0, 30, "lcs, tree: most characters between the term and a native character")
+    search_distance: int = _setting(
+        8, 0, 30, "lcs, tree: most symbols and words between the term and a native character"
+    )
     min_frequency: int = _setting(2, 1, 1000, "lcs: least frequency of a candidate")
     cooccurrence: int = _setting(10, 1, 1000, "lcs: frequency above which a candidate wins outright")
     rank_share: float = _setting(0.7, 0.01, 1, "tree: share of the frequency ranks that is kept")

@@ -7,14 +7,15 @@ from anyascii import anyascii
 from rapidfuzz.distance import Indel
 
 # Vowels change too much between the languages to be compared, and neither keeps these consonants apart.
-_CLASSES = str.maketrans("bpfvdtgkcqszxjlrmn", "ppffttkkksssssllmn")
+_CLASSES = str.maketrans("bpfvdtgkcqszxjlrmn", "ppppttkkksssssllmn")
+_HISSED = re.compile("ch|th|ts|c(?=[eiy])")
 _SILENT = re.compile(r"[^a-z]|[aeiouyhw]|r(?![aeiouy])|(?<=n)g(?![aeiou])")
 _DOUBLED = re.compile(r"(.)\1+")
 
 
 @lru_cache(maxsize=100_000)
 def consonants(text: str) -> str:
-    spelled = anyascii(text).lower().replace("ph", "f").replace("ch", "s").replace("th", "s")
+    spelled = _HISSED.sub("s", anyascii(text).lower())
     return _DOUBLED.sub(r"\1", _SILENT.sub("", spelled).translate(_CLASSES))
 
 

@@ -18,7 +18,8 @@ from byomei.mining.sightings import Sighting
 FORMAT_VERSION = 1
 BASIC_FEATURES = ("frequency", "front_frequency", "back_frequency", "distance", "front_distance", "back_distance")
 ADVANCED_FEATURES = ("scp", "lift", "conviction", "confidence", "support", "chi_square")
-TREE_FEATURES = (*BASIC_FEATURES, *ADVANCED_FEATURES, "scpcd", "total_correlation")
+# Chi-square grows with the number of pages, so a tree that used it would not carry over to another corpus.
+TREE_FEATURES = (*BASIC_FEATURES, *ADVANCED_FEATURES[:-1], "scpcd", "total_correlation")
 _NEVER_SEEN = 99.0  # the distance on a side where the candidate never stands
 
 # A leaf is {"probability", "examples"}. A split is {"feature", "at_most", "then", "otherwise"}.
@@ -62,7 +63,7 @@ def rank_filter(candidates: Sequence[Candidate], share: float) -> list[Candidate
     kept = ranks[: math.ceil(share * len(ranks))]
     frequent = [candidate for candidate in candidates if candidate.frequency in kept]
     nearest = min((candidate.distance for candidate in frequent), default=0)
-    # Distances are means, so a translation's own endings differ from it by a fraction.
+    # Distances are means, so those of one translation and its parts differ by a fraction.
     return [candidate for candidate in frequent if candidate.distance < nearest + 1]
 
 

@@ -40,7 +40,7 @@ def new_classifier() -> DecisionTreeClassifier:
         min_samples_split=4,
         min_samples_leaf=2,
         max_depth=20,
-        ccp_alpha=0.002,
+        ccp_alpha=0.006,
         class_weight="balanced",
         random_state=0,
     )
