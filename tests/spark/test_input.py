@@ -51,7 +51,9 @@ def write_every_form(folder):
 
 def assert_coded_like(coder, results, ids):
     [expected] = coder.code([TEXT])
-    assert {row["record_id"]: row["text_hash"] for row in results.rows("records")} == dict.fromkeys(ids, text_hash(TEXT))
+    assert {row["record_id"]: row["text_hash"] for row in results.rows("records")} == dict.fromkeys(
+        ids, text_hash(TEXT)
+    )
     for table, items in (("codes", expected.codes), ("mentions", expected.mentions)):
         assert items
         wanted = [{"record_id": record_id, **dataclasses.asdict(item)} for record_id in ids for item in items]

@@ -117,7 +117,12 @@ def test_a_run_killed_between_any_two_writes_is_made_whole_by_the_next(night, re
     assert results.contents() == unbroken.contents()
 
     # The three tables are written side by side, so any of them may be the one that a kill leaves behind.
-    gaps = {"no manifest": (), "codes": ("codes",), "others": ("mentions", "records"), "all": tuple(unbroken.contents())}
+    gaps = {
+        "no manifest": (),
+        "codes": ("codes",),
+        "others": ("mentions", "records"),
+        "all": tuple(unbroken.contents()),
+    }
     for gap, written in gaps.items():
         broken = results_at(shutil.copytree(before, tmp_path / gap))
         shutil.copytree(staged, broken.path / "_staging")
@@ -166,7 +171,9 @@ def test_small_files_are_compacted_as_the_nights_go_by(night, results, monkeypat
         assert len(results.rows(table)) == 2
 
 
-@pytest.mark.parametrize(("properties", "message"), [({"byomei.format_version": "99"}, "upgrade"), ({}, "did not write")])
+@pytest.mark.parametrize(
+    ("properties", "message"), [({"byomei.format_version": "99"}, "upgrade"), ({}, "did not write")]
+)
 def test_a_newer_or_foreign_table_is_refused(spark, night, results, properties, message):
     writer = spark.range(1).writeTo(f"delta.`{results.path}/codes`").using("delta")
     for key, value in properties.items():

@@ -45,7 +45,9 @@ def watched(coder, log):
 
 
 def test_a_dataframe_comes_back_with_its_codes_and_a_filter_does_not_score_again(spark, coder, tmp_path):
-    notes = spark.createDataFrame([(1, "痛風と診断した。"), (2, None), (3, "痛風は否定された。")], "n int, `本.文` string")
+    notes = spark.createDataFrame(
+        [(1, "痛風と診断した。"), (2, None), (3, "痛風は否定された。")], "n int, `本.文` string"
+    )
     coded = with_codes(notes.coalesce(1), "本.文", watched(coder, tmp_path / "scored"))
     assert coded.columns == ["n", "本.文", "codes", "mentions", "coding_error"]
     rows = coded.where(F.size("mentions") > 0).select("n", "codes.icd10", "mentions.status").collect()

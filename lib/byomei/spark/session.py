@@ -32,6 +32,9 @@ _DEFAULTS = {
     "spark.sql.execution.arrow.maxBytesPerBatch": "4m",
     "spark.sql.inMemoryColumnarStorage.batchSize": "256",
     "spark.sql.parquet.columnarReaderBatchSize": "512",
+    # Every table's log is read by the same generated code; with these two it is compiled once.
+    "spark.sql.artifact.isolation.enabled": "false",
+    "spark.sql.codegen.cache.maxEntries": "1000",
     "spark.databricks.delta.merge.materializeSource": "none",
 }
 

@@ -59,7 +59,7 @@ def coding_udf(coder: "Broadcast[Coder]", device: str, progress: "Accumulator[in
     def code(batches: Iterator[pa.Array]) -> Iterator[pa.Array]:
         for batch in batches:
             for texts in _in_calls(batch.to_pylist()):
-                yield to_arrow(_outcomes(_on_this_worker(coder.value, device), texts), arrow_type)
+                yield to_arrow(_outcomes(on_this_worker(coder.value, device), texts), arrow_type)
             if progress is not None:
                 progress.add(len(batch))
 
@@ -83,13 +83,14 @@ def _in_calls(texts: list[str | None]) -> Iterator[list[str | None]]:
 
 
 @lru_cache(maxsize=1)
-def _on_this_worker(coder: Coder, device: str) -> Coder:
+def on_this_worker(scorer: Any, device: str) -> Any:
+    """A broadcast coder or model, moved once per worker to the task's GPU or else given the task's cores."""
     task = TaskContext.get()
     assert task is not None
     torch.set_num_threads(task.cpus())
     if device in ("auto", "cuda") and (gpu := task.resources().get("gpu")):
         device = cuda_device(gpu.addresses[0], os.environ.get("CUDA_VISIBLE_DEVICES"))
-    placed = coder.to(device)
+    placed = scorer.to(device)
     # The catalogue's many objects live as long as the worker; otherwise every full collection would walk them.
     gc.freeze()
     return placed
