@@ -21,8 +21,9 @@ from byomei.coding.decision import decide
 from byomei.coding.devices import resolve_device
 from byomei.coding.index import Index, Sources, load_index, program_digest
 from byomei.coding.lookup import look_up
-from byomei.coding.model import DEFAULT_MODEL, Model
+from byomei.coding.model import DEFAULT_MODEL, Model, read_description
 from byomei.coding.outcome import result_of
+from byomei.coding.paper import PaperCoder
 from byomei.coding.ranker import Ranker
 from byomei.coding.reader import RecordReader
 from byomei.coding.results import CodedRecord, Match
@@ -56,7 +57,9 @@ class Setup:
     modifiers: Modifiers | None
     threshold: float
     exhaustive: bool
-    fingerprint: str
+    # A model trained by the paper's recipe codes records in place of `model`, which still serves `lookup`.
+    paper: PaperCoder | None = None
+    fingerprint: str = ""
 
 
 class Coder:
@@ -66,7 +69,7 @@ class Coder:
         self.setup = setup
         self.device = resolve_device(device)
         self.catalogue = setup.index.catalogue
-        self.model_id = setup.model.model_id
+        self.model_id = (setup.paper or setup.model).model_id
         self.threshold = setup.threshold
         self.fingerprint = setup.fingerprint
         terms = setup.model.terms if self.device.type == "cpu" else copy.deepcopy(setup.model.terms).to(self.device)
@@ -93,11 +96,14 @@ class Coder:
         if threshold is not None and not 0 <= threshold <= 1:
             raise ByomeiError(f"the threshold is a probability from 0 to 1, not {threshold}")
         synonym_files = [synonyms] if isinstance(synonyms, str | os.PathLike) else synonyms or []
-        loaded = Model.load(_path(model) or DEFAULT_MODEL)
+        folder = _path(model) or DEFAULT_MODEL
+        is_paper = read_description(folder).get("recipe") == "paper"
+        loaded = Model.load(DEFAULT_MODEL if is_paper else folder)
         index = load_index(Sources(_path(catalogue), [Path(file) for file in synonym_files], _path(rules)), loaded)
         modifier_master = Modifiers.read(Path(modifiers)) if modifiers else None
-        threshold = loaded.threshold if threshold is None else threshold
-        setup = Setup(loaded, index, read_cues(_path(cues)), modifier_master, threshold, exhaustive, "")
+        paper = PaperCoder.load(folder, index.catalogue) if is_paper else None
+        threshold = (paper or loaded).threshold if threshold is None else threshold
+        setup = Setup(loaded, index, read_cues(_path(cues)), modifier_master, threshold, exhaustive, paper)
         return cls(replace(setup, fingerprint=_fingerprint(setup)), device)
 
     def to(self, device: str) -> "Coder":
@@ -115,6 +121,8 @@ class Coder:
         return results
 
     def _code_batch(self, texts: list[str]) -> list[CodedRecord]:
+        if self.setup.paper:
+            return self.setup.paper.code(texts, self.threshold, str(self.device))
         readings = self.reader.read(texts)
         decide(readings, self.setup.model.decision, self.threshold)
         return [result_of(reading, self.setup.modifiers, self.model_id) for reading in readings]
@@ -163,7 +171,7 @@ def _fingerprint(setup: Setup) -> str:
     ]
     patterns += [(cue.pattern, status, unless.pattern) for cue, status, unless in cues.sentence]
     modifiers = setup.modifiers and sorted(setup.modifiers.codes.items())
-    settings = (setup.model.model_id, setup.index.digest, float(setup.threshold), setup.exhaustive)
+    settings = ((setup.paper or setup.model).model_id, setup.index.digest, float(setup.threshold), setup.exhaustive)
     return hashlib.sha256(repr((program_digest(), settings, cues.sections, patterns, modifiers)).encode()).hexdigest()[
         :16
     ]

@@ -7,8 +7,14 @@ from byomei.coding.cues import MASK, Cues
 from byomei.text.sections import Layout
 
 _REACH = 120
-_SECTION_STATUS = {"family": "family", "history": "history", "differential": "hypothetical"}
-_GENERAL_SECTIONS = ("consent",)
+_SECTION_STATUS = {
+    "family": "family",
+    "history": "history",
+    "ruled_out": "negated",
+    "differential": "hypothetical",
+    "prevention": "hypothetical",
+    "consent": "general",
+}
 
 # A status (or "none", for words that name no disease here), and the span of the cue that decided it.
 Verdict = tuple[str, tuple[int, int] | None]
@@ -46,11 +52,11 @@ class Context:
             return before
         if general := self._verdict_of_sentence(self.layout.sentence_at(begin)):
             return general
-        if self.layout.section_at(begin) in _GENERAL_SECTIONS:
-            return "general", None
+        if section and section != "history" and not (after and after[0] == "present"):
+            return section, None
         if after and (after[0] == "suspected" or self._is_treated(after)):
             return after
-        return before or ((section, None) if section else after or ("present", None))
+        return before or ((section, None) if section == "history" else after or ("present", None))
 
     def _is_treated(self, after: Verdict) -> bool:
         return after[1] is not None and self.masked.endswith(("中", "いる", "おり", "います"), 0, after[1][1])

@@ -80,7 +80,7 @@ class SimilarityMatrix(nn.Module):
         products = texts @ names.mT
         if self.settings.extended:
             return products
-        return 2 * products - texts.square().sum(-1, keepdim=True) - names.square().sum(-1).unsqueeze(-2)
+        return products.mul_(2).sub_(texts.square().sum(-1, keepdim=True)).sub_(names.square().sum(-1).unsqueeze(-2))
 
     def summarise(self, matrix: Tensor, name_weights: Tensor, text_weights: Tensor) -> Tensor:
         """Equations 4 and 6: [texts, text length, name length, names] to [texts, names, scores].

@@ -10,7 +10,7 @@ from byomei.coding.findings import Finding, Kind
 from byomei.coding.lexicon import NO_ENTRY, Lexicon
 from byomei.coding.phrases import LONGEST_REMEMBERED, PhraseReader, Piece
 from byomei.coding.senses import Senses
-from byomei.coding.terms import Best, TermCoder
+from byomei.coding.terms import Likeliest, TermCoder
 from byomei.coding.words import ORDINARY, SITELESS
 from byomei.text.normalise import KANJI, KATAKANA, NormalText, key_of, term_key
 
@@ -21,9 +21,9 @@ _LEAST_TO_OVERRULE = 0.55
 _SITE = f"[{KANJI}{KATAKANA}]"
 # Both are matched against the text before a mention, reversed.
 _SITE_BEFORE = re.compile(
-    rf"(?:の?(?:大?[a-z]*|個)[0-9.×x]+[径約]?|の性?発多|なさ小|なた新)?(?:のへ|のらか|[はも]?に|の)({_SITE}{{1,12}})"
+    rf"(?:の?(?:大?[a-z]*|個)[0-9.×x]+[径約]?|の性?発多|なさ小|なた新)?(?:のへ|のらか|[はも]?に|の|を)({_SITE}{{1,12}})"
 )
-_LISTED_BEFORE = re.compile(rf"(?:[・,/とや]|びよお|び及)({_SITE}{{1,8}})")
+_LISTED_BEFORE = re.compile(rf"[左右両]?(?:[・,/とや]|びよお|び及)({_SITE}{{1,8}})")
 _LOOK_BACK = 30
 _NO_SITE = Entry("", "")
 
@@ -48,7 +48,7 @@ class MentionFinder:
     def find(self, records: Sequence[NormalText]) -> list[list[Finding]]:
         """Per record, findings in order and without overlap. A head that lacks its site has an entry with no code."""
         places = [list(self._places(record)) for record in records]
-        best = self._terms.best(place.key for found in places for place in found if isinstance(place, _Inexact))
+        best = self._terms.likeliest(place.key for found in places for place in found if isinstance(place, _Inexact))
         return [self._settled(record.text, found, best) for record, found in zip(records, places, strict=True)]
 
     def _places(self, record: NormalText) -> Iterator[Finding | _Inexact]:
@@ -102,7 +102,7 @@ class MentionFinder:
                 return Finding(start, end, joined, self._entries[self._lexicon.terms[joined]], "joined")
         return _Inexact(begin - match.end(), end, key_of(site) + key.replace("再発", "転移"), "joined", fallback)
 
-    def _settled(self, text: str, places: list[Finding | _Inexact], best: dict[str, Best]) -> list[Finding]:
+    def _settled(self, text: str, places: list[Finding | _Inexact], best: dict[str, Likeliest]) -> list[Finding]:
         findings: list[Finding] = []
         for place in places:
             if finding := _finding_of(place, best[place.key]) if isinstance(place, _Inexact) else place:
@@ -125,10 +125,10 @@ class MentionFinder:
         return listed
 
 
-def _finding_of(place: _Inexact, best: Best) -> Finding | None:
+def _finding_of(place: _Inexact, best: Likeliest) -> Finding | None:
     core = place.fallback
     if best:
-        entry, probability = best
+        entry, probability = best[0]
         if core and core.entry.icd10 == entry.icd10:
             fits = core.entry if len(entry.name) <= len(core.entry.name) else entry
             return Finding(place.begin, place.end, place.key, fits, core.kind, max(probability, 0.9))

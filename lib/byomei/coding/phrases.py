@@ -107,6 +107,8 @@ class PhraseReader:
                 plain += 1
             key = key_of(phrase[edges[plain] : edges[end]])
             core = key_of(phrase[edges[first] : edges[last]]) if exact and (plain, end) != (first, last) else None
+            if keys[end : end + 1] == ["症"] and not core:
+                end += 1
             pieces.append(Piece(edges[begin], edges[end], key, core, edges[first], edges[last]))
             free = end
         return tuple(pieces)

@@ -30,7 +30,9 @@ def find_qualifiers(names: Iterable[tuple[list[str], str]]) -> Qualifiers:
         families = [head_of("".join(words)), None if is_unspecified(code) else code[:3]]
         # Sudachi cuts 下壁 and 前庭部 in two, and half of one says little.
         pairs = [first + second for first, second in pairwise(words) if min(len(first), len(second)) == 1]
-        for word in filter(_can_qualify, {*words, *pairs}):
+        # It also keeps 膵頭部癌 in one piece.
+        stems = [word.removesuffix(head_of(word) or "炎") for word in words]
+        for word in filter(_can_qualify, {*stems, *pairs}):
             for family in filter(None, families):
                 codes[family, word][code] += 1
     qualifiers: Qualifiers = defaultdict(dict)

@@ -47,6 +47,7 @@ _WORDS = [
     (6, (1, 9)),
 ]
 _ACCEPTED = 0.0
+_LEAST = 0.05
 _NOUN = re.compile(f"[{KANJI}{KATAKANA}]")
 _NOUN_OPENING = re.compile(f"(?:s(?=状|$))?(?:(?![左右両側後])[{KANJI}{KATAKANA}])*$")
 _LESION = re.compile("癌|腫瘍|腫瘤|病変|結節|隆起|局面|骨折|梗塞|潰瘍|発赤")
@@ -128,22 +129,16 @@ class ScatteredRefiner:
     def scored(self, proposals: list[Proposal]) -> list[Proposal]:
         """Those whose collage has a more specific code in their family that the record lacks, with its entry."""
         kept = []
-        codes = self._terms.best([proposal.collage for proposal in proposals])
+        likeliest = self._terms.likeliest(proposal.collage for proposal in proposals)
         for proposal in proposals:
-            if not (best := codes[proposal.collage]):
-                continue
-            proposal.entry, probability = best
-            code, general = proposal.entry.icd10, proposal.diagnosis.entry.icd10
-            is_kin = code[:3] == general[:3] and not is_unspecified(code)
-            is_sited = needs_site(general or "C80") and not needs_site(code) and not is_symptom(code)
-            is_new = all(code != other.entry.icd10 for other in proposal.reading.diagnoses)
-            if (
-                (is_kin or is_sited)
-                and is_new
-                and is_affirmed(proposal.reading, proposal.diagnosis, proposal.begin, proposal.end)
-            ):
-                proposal.numbers[:2] = probability, probability == 1
-                kept.append(proposal)
+            reading, general = proposal.reading, proposal.diagnosis
+            for entry, probability in likeliest[proposal.collage]:
+                if probability >= _LEAST and _is_more_specific(entry.icd10, general.entry.icd10):
+                    is_new = all(entry.icd10 != other.entry.icd10 for other in reading.diagnoses)
+                    if is_new and is_affirmed(reading, general, proposal.begin, proposal.end):
+                        proposal.entry, proposal.numbers[:2] = entry, (probability**0.5, probability == 1)
+                        kept.append(proposal)
+                    break
         return kept
 
     def propose(self, reading: Reading) -> Iterator[Proposal]:
@@ -163,8 +158,21 @@ class ScatteredRefiner:
             for rank, (distance, word, finding) in enumerate(nearest):
                 numbers = _numbers(reading, finding, word.begin, word.end, distance)
                 numbers += [shares[word.text], 1 / (1 + rank), log1p(len(nearest)), not code, family == code[:3]]
-                collage = _whole_noun(reading.normal.text, word) + key
+                collage = self._collage(_whole_noun(reading.normal.text, word), word.text, key)
                 yield Proposal(reading, diagnosis, word.begin, word.end, family, collage, numbers)
+
+    def _collage(self, noun: str, word: str, key: str) -> str:
+        """A catalogue's own name if the two make one, as 胃前庭部癌; otherwise the two side by side."""
+        spelled = (
+            key[:cut] + part + key[cut:] for part in (noun, noun + "部", word) for cut in range(min(len(key), 6))
+        )
+        return next((name for name in spelled if name in self._terms.exact), noun + key)
+
+
+def _is_more_specific(code: str, general: str) -> bool:
+    if general and not needs_site(general):
+        return code[:3] == general[:3] and not is_unspecified(code)
+    return not needs_site(code) and not is_symptom(code)
 
 
 def _is_general(code: str) -> bool:
@@ -173,8 +181,9 @@ def _is_general(code: str) -> bool:
 
 def _general_key(diagnosis: Diagnosis) -> str:
     """What stands for the diagnosis in a collage. A carcinoma is coded by its site, whatever its histology."""
-    code, key = diagnosis.entry.icd10, term_key(diagnosis.entry.name) or diagnosis.findings[0].key
-    if code.startswith("C80") and key.endswith(("癌", "悪性腫瘍")):
+    code, written = diagnosis.entry.icd10, diagnosis.findings[0].key
+    key = term_key(diagnosis.entry.name) or written
+    if code.startswith("C80") and (key.endswith("癌") or written.endswith(("癌", "悪性腫瘍", "carcinoma"))):
         return "癌"
     return "転移" if code == "C799" or key == "再発" else key
 

@@ -19,7 +19,7 @@ _VARIANTS = dict(
 )
 _VARIANTS |= {"\t": " ", "\u2028": "\n", "\u2029": "\n", "\x85": "\n", "\x0b": "\n", "\x0c": "\n"}
 
-# Kana that stand for a hard kanji, each with enough context to leave ordinary words alone; then a dash
+# Kana and look-alikes that stand for a hard kanji, each with enough context to leave ordinary words alone; then a dash
 # typed for a long vowel, a space before a counter, and a dot for a full stop.
 _SPELLINGS = {
     r"がん(?![ばこじ])": "癌",
@@ -41,6 +41,11 @@ _SPELLINGS = {
     r"じょくそう 褥そう 褥創": "褥瘡",
     r"かいよう": "潰瘍",
     r"すい(?=臓|炎)": "膵",
+    r"種(?<=[血芽肉筋腺浮]種)(?![類々])": "腫",
+    r"侯(?=群)": "候",
+    r"充(?=進)": "亢",
+    r"葦(?=麻疹) 尋(?=麻疹) 蓴(?=麻疹)": "蕁",
+    r"繊(?=維[腫症化筋肉])": "線",
     rf"-(?<=[{KATAKANA}]-)(?=[{KANJI}])": "ー",
     r"\x20(?<=[0-9]\x20)(?=[型度期歳年])": "",
     rf"\.(?<=[{_JAPANESE})]\.)": "。",

@@ -14,6 +14,7 @@ _CLOSE = re.compile(r" ?[:;)\n]| |$")
 # A list that goes on under a heading's own line opens each line with a bullet, a date or an age.
 _LIST_LINES = re.compile(r"[^\n]*(?:\n[ ・\-*]*(?:[ ・\-*]|[0-9]+(?:歳|代|年)|x-|昭和|平成|令和)[^\n]*)*")
 _PARAGRAPH = re.compile(r"\n+[^\n]*(?:\n[^\n]+)*")
+_LISTS = ("family", "history", "differential", "ruled_out", "prevention")
 _FIRST_SENTENCE = re.compile(r"[^。\n]*")
 
 
@@ -63,7 +64,7 @@ class Layout:
             self._begins.append(begin)
             self._sections.append(section)
             # These sections change a status, and doctors often go on with no new heading, so they end early.
-            if section in ("family", "history", "differential") and (stop := _list_end(text, end, section)) < after[0]:
+            if section in _LISTS and (stop := _list_end(text, end, section)) < after[0]:
                 self._begins.append(stop)
                 self._sections.append(None)
         ends = {match.end() for match in _SENTENCE_END.finditer(text)} | {begin for begin, _, _ in found}

@@ -1,12 +1,13 @@
 """Training data composed from a catalogue's names: short records, since written ones are all long, and compounds."""
 
+import os
 import random
 import re
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
 
 from byomei.catalogue.entries import Entry
-from byomei.catalogue.icd import is_symptom
+from byomei.catalogue.icd import is_symptom, is_unspecified
 from byomei.training.decision_fitting import Answer
 
 _MAIN = (
@@ -46,11 +47,31 @@ _PAST = (
     *("既往歴：20歳時に{}で手術。\n", "{}の既往あり。", "【既往歴】{}（治癒）\n", "幼少時に{}。", "既往歴：{}\n"),
     *("【既往歴】35歳 {}で手術\n", "過去に{}の手術歴あり。"),
 )
-_ABSENT = ("{}はない。", "{}は認めない。", "父が{}。", "{}の予防を行った。", "{}（－）　")
+_ABSENT = (
+    "{}はない。",
+    "{}は認めない。",
+    "父が{}。",
+    "{}の予防を行った。",
+    "{}（－）　",
+    "{}は予後不良であることが知られている。",
+    "{}の報告は少ない。",
+    "今後{}が出れば再診。",
+)
 _COMPLAINTS = ("{}を主訴に来院。", "{}あり。", "主訴：{}\n", "{}を認めた。")
 _SYMPTOMS = ("発熱", "頭痛", "腹痛", "咳嗽", "胸痛", "嘔吐", "めまい", "呼吸困難", "動悸", "倦怠感", "浮腫", "意識障害")
 _LASTING = {"高血圧症": "I10", "糖尿病": "E14", "脂質異常症": "E785", "心房細動": "I489", "気管支喘息": "J459"}
 _WEIGHT = 0.5
+
+_PLACED = (
+    "病変は{}にある。",
+    "主座は{}。",
+    "部位は{}であった。",
+    "{}に腫瘤を認めた。",
+    "{}に限局していた。",
+    "原発は{}である。",
+)
+_ELSEWHERE = ("{}は正常であった。", "{}のCTを撮影した。", "{}からカテーテルを挿入した。", "以前から{}に痛みがある。")
+_SITE_ENDINGS = tuple("部壁葉腸管")
 
 _SITE_OF_CANCER = re.compile("((?:(?!細胞|上皮|性|型|腺癌|分化|進行|早期|様).)+)癌")
 _HISTOLOGIES = (
@@ -98,3 +119,31 @@ def compose_terms(entries: Sequence[Entry], seed: int) -> Iterator[tuple[str, st
         elif "C77" <= code < "C80" and (site := _SITE_OF_METASTASIS.fullmatch(name)):
             for spread in _SPREADS:
                 yield spread.format(site[1] or site[2]), code
+
+
+def compose_scattered(entries: Sequence[Entry], count: int, seed: int) -> Iterator[tuple[str, Answer]]:
+    """A general name and a site in another sentence, which either places the disease or has nothing to do with it."""
+    chance = random.Random(seed)
+    general = {
+        entry.icd10[:3]: entry
+        for entry in sorted(entries, key=lambda entry: -len(entry.name))
+        if is_unspecified(entry.icd10)
+    }
+    cases = []
+    for entry in entries:
+        if (wide := general.get(entry.icd10[:3])) and not is_unspecified(entry.icd10):
+            shared_end = len(os.path.commonprefix([entry.name[::-1], wide.name[::-1]]))
+            site = entry.name[: len(entry.name) - shared_end].removeprefix(wide.name[:-shared_end])
+            if shared_end and site.endswith(_SITE_ENDINGS):
+                cases.append((wide.name, wide.icd10, site, entry.icd10))
+        if entry.icd10 < "C77" and (cancer := _SITE_OF_CANCER.fullmatch(entry.name)):
+            cases.append((chance.choice(_HISTOLOGIES), "C809", cancer[1], entry.icd10))
+    for name, general_code, site, code in chance.sample(cases, count):
+        is_placed = chance.random() < 0.6
+        sentences = [
+            chance.choice(_MAIN).format(name).rstrip("。\n") + "。",
+            chance.choice(_PLACED if is_placed else _ELSEWHERE).format(site),
+        ]
+        chance.shuffle(sentences)
+        answer = {code if is_placed else general_code}
+        yield "".join(sentences), Answer(answer, principal=answer, weight=_WEIGHT)

@@ -17,7 +17,7 @@ from byomei.coding.scattered import ScatteredModel
 from byomei.coding.term_model import TermModel
 from byomei.files.tables import read_table
 from byomei.text.normalise import term_key
-from byomei.training.composed import compose, compose_terms
+from byomei.training.composed import compose, compose_scattered, compose_terms
 from byomei.training.decision_fitting import examples_of, fit_decision
 from byomei.training.keyed_records import KeyedRecord, answer_of, corpus_records
 from byomei.training.scattered_fitting import fit_scattered
@@ -25,6 +25,7 @@ from byomei.training.term_fitting import LabelledTerm, TermFitter
 
 _SEED = 0
 _COMPOSED = 1200
+_COMPOSED_SCATTERED = 200
 _THRESHOLD = 0.45
 _CREDIT = (
     "Fitted on 万病辞書 (NAIST, CC BY 4.0), on the names of the MEDIS and claims masters, on model-labelled records "
@@ -51,11 +52,11 @@ def fit_record_stages(terms: TermModel, records: list[KeyedRecord], out: Path) -
     model.save(out)
     coder = Coder.load(model=out, device="cpu")
     model = coder.setup.model
-    texts, answers = [record["text"] for record in records], [answer_of(record) for record in records]
+    examples = [(record["text"], answer_of(record)) for record in records]
+    entries = coder.catalogue.entries
+    texts, answers = zip(*examples, *compose_scattered(entries, _COMPOSED_SCATTERED, _SEED), strict=True)
     fit_scattered(model.scattered, coder.reader, texts, answers)
-    for text, answer in compose(coder.catalogue.entries, _COMPOSED, _SEED):
-        texts.append(text)
-        answers.append(answer)
+    texts, answers = zip(*examples, *compose(entries, _COMPOSED, _SEED), strict=True)
     model.decision = fit_decision(examples_of(coder.reader.read(texts), answers), _SEED)
     return model
 
@@ -76,7 +77,11 @@ def main() -> None:
     else:
         terms = TermFitter(*read_sources(Sources(), {}), labelled, _SEED).fit()
     model = fit_record_stages(terms, records, arguments.out)
-    counts = {"labelled_terms": len(labelled), "records": len(records), "composed_records": _COMPOSED}
+    counts = {
+        "labelled_terms": len(labelled),
+        "records": len(records),
+        "composed_records": _COMPOSED + _COMPOSED_SCATTERED,
+    }
     model.card = {"credit": _CREDIT, "data": counts, "seed": _SEED, "figures": "docs/accuracy.md"}
     model.save(arguments.out)
     print(f"Model {model.model_id} is in {arguments.out}")

@@ -23,7 +23,7 @@ def fit_scattered(model: ScatteredModel, reader: RecordReader, texts: Sequence[s
         answer, code = answer_of[id(proposal.reading)], proposal.entry.icd10
         # A wrong refinement of a right code loses that code too, so it costs double.
         cost = 2 if proposal.diagnosis.entry.icd10 in answer.codes else 0.2 if code in answer.optional else 0.7
-        rows.append((1, 1.5) if code in answer.codes else (0, cost))
+        rows.append((1, 1.5 * answer.weight) if code in answer.codes else (0, cost * answer.weight))
     right, weights = torch.tensor(rows, dtype=torch.float).T
     for parameter in model.parameters():
         nn.init.zeros_(parameter)
