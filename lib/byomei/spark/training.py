@@ -59,7 +59,7 @@ def train_model(
     shared: bool = False,
 ) -> Outcome:
     """Trains from `start`. The one column that `layout` may keep is the group's."""
-    if not settings.paper and start.model_id != start.setup.model.model_id:
+    if not settings.paper and start.setup.paper:
         raise ByomeiError("--model is of the paper's recipe, which the default recipe cannot start from")
     coders = {BEFORE: start} | ({EXISTING: load(out)} if holds_model(out) else {})
     labels = read_labels(*label_files, id_column=layout.id_column)
@@ -110,7 +110,7 @@ def _fine_tune(
         model.save(scratch)
         coder = load(scratch)
     report("Mining hard negatives")
-    model.decision, model.threshold, epoch = FineTuner(coder, records.over, settings, device).fit()
+    model.decision, model.threshold, epoch = FineTuner(coder, learned, records.over, settings, device).fit()
     model.card = {"best_epoch": epoch, "learned_terms": [term._asdict() for term in learned]}
     model.card |= {key: first.card[key] for key in first.card.keys() & {"credit"}}
     return model

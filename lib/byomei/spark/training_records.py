@@ -21,7 +21,7 @@ from byomei.spark.incoming import RecordLayout, read_incoming
 from byomei.spark.plan import latest_versions
 from byomei.spark.progress import progress_bar
 from byomei.spark.readers import list_inputs
-from byomei.spark.udf import _on_this_worker as on_this_worker
+from byomei.spark.udf import on_this_worker
 from byomei.training.checked_labels import CheckedLabels
 from byomei.training.labels import Labels
 from byomei.training.settings import Settings

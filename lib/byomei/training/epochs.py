@@ -24,9 +24,9 @@ class BestEpoch:
         self._weights: dict[str, Any] = {}
         self.epoch = 0
 
-    def offer(self, epoch: int, merit: float) -> bool:
-        """Whether this epoch is the best so far."""
-        if merit > self._merit:
+    def offer(self, epoch: int, merit: float, margin: float = 0) -> bool:
+        """Whether this epoch is the best so far, by more than `margin`."""
+        if merit > self._merit + margin:
             self.epoch, self._merit, self._weights = epoch, merit, copy.deepcopy(self._network.state_dict())
         return self.epoch == epoch
 

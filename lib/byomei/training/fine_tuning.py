@@ -16,22 +16,28 @@ from byomei.coding.features import Features, features_of
 from byomei.training.composed import compose
 from byomei.training.decision_fitting import Examples, loss_of
 from byomei.training.epochs import BestEpoch, report, reproducibly, shuffled
+from byomei.training.local_terms import LocalTerm
 from byomei.training.settings import Settings
 from byomei.training.shards import LabelledRecord, ShardMap, Side
 
-_RATE = 0.02
 # The pull towards the starting weights is a prior: it is the same for any number of records, so more records outweigh
-# it. A weight on a word or a code bears on few records; one on a number bears on all, and is held harder.
-_WORD_PULL = 4.0
-_NUMBER_PULL = 60.0
-_LEAST_STEPS = 20
+# it. A weight on a word or a code bears on few records; one on a number bears on all, so it is held harder.
+_WORD_PULL, _WORD_RATE = 3.0, 0.02
+_NUMBER_PULL, _NUMBER_RATE = 150.0, 0.005
+_LEAST_STEPS = 32
 _REPLAYED_SHARDS = 16
-_REPLAYED_RECORDS = 64
+_REPLAYED_RECORDS = 48
 # The replay counts as much as this many records, all told.
 _REPLAY_WORTH = 500
+# A local term is rehearsed this often, in words that give the decision little else to go on.
+_REHEARSALS = 32
+_MOST_REHEARSED = 32
+_LONGEST_CONTROL = 5
+_PASSING_MENTIONS = ("{}の増悪。", "今回は{}で受診。", "{}もあり。", "また{}がみられた。", "{}、", "{}の経過をみた。")
 # A gain in the tuning loss of less than this share is no reason to go on.
-_LEAST_GAIN = 0.002
-# The threshold moves only on this many tuning labels, and only for this much F1: less is noise.
+_LEAST_GAIN = 0.005
+# Fewer tuning labels than this cannot show whether a general change helps. The threshold then stays as it is, and
+# the records count in proportion.
 _LEAST_LABELS = 150
 _LEAST_F1_GAIN = 0.005
 _THRESHOLDS = torch.arange(10, 91, 5, dtype=torch.float64) / 100
@@ -73,6 +79,8 @@ def shard_of(coder: Coder, records: list[LabelledRecord]) -> Shard:
 @dataclass
 class FineTuner:
     coder: Coder
+    # Terms that `coder` has just been given, commonest first.
+    learned: Sequence[LocalTerm]
     over: ShardMap
     settings: Settings
     device: torch.device
@@ -90,43 +98,49 @@ class FineTuner:
         self, model: DecisionModel, start: DecisionModel, training: Sequence[Shard], tuning: Sequence[Shard]
     ) -> int:
         # The hidden layer also chooses the principal, so it stays as it is.
-        pulls = [(model.words, start.words, _WORD_PULL), (model.linear.weight, start.linear.weight, _NUMBER_PULL)]
-        pulls.append((model.linear.bias, start.linear.bias, _NUMBER_PULL))
-        optimiser = torch.optim.Adam([weights.requires_grad_() for weights, _, _ in pulls], lr=_RATE)
-        is_common = common_words(training, len(model.words), self.settings).to(self.device)
-        replayed = self._replayed(start)
+        words, numbers = model.words.requires_grad_(), list(model.linear.requires_grad_().parameters())
+        optimiser = torch.optim.Adam([{"params": [words], "lr": _WORD_RATE}, {"params": numbers, "lr": _NUMBER_RATE}])
+        schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda step: 1 / (1 + step / _LEAST_STEPS) ** 0.5)
+        is_common = common_words(training, len(words), self.settings).to(self.device)
+        trust = min(sum(shard.labels for shard in tuning) / _LEAST_LABELS, 1)
         chance, best = random.Random(self.settings.seed), BestEpoch(model)
-        least_loss = self._loss(model, tuning)
-        best.offer(0, -least_loss)
+        replayed = self._replayed(start, chance)
         passes = -(-_LEAST_STEPS // len(training))
         for epoch in range(1, self.settings.epochs + 1):
-            optimiser.param_groups[0]["lr"] = _RATE / epoch / max(len(training) / _LEAST_STEPS, 1) ** 0.5
-            for shard in (shard for _ in range(passes) for shard in shuffled(training, chance)):
-                prior = sum(pull * (weights - first).square().sum() for weights, first, pull in pulls)
-                prior = prior + loss_of(model, chance.choice(replayed)) * _REPLAY_WORTH / _REPLAYED_RECORDS
+            for step, shard in enumerate(shard for _ in range(passes) for shard in shuffled(training, chance)):
+                replay = loss_of(model, replayed[step % len(replayed)]) * _REPLAY_WORTH / _REPLAYED_RECORDS
                 own = loss_of(model, self._placed(shard.examples)) if len(shard.examples.right) else 0
-                (own + prior / len(training)).backward()
-                assert model.words.grad is not None
-                model.words.grad *= is_common[:, None]
+                (trust * own + (_pull(model, start) + replay) / len(training)).backward()
+                assert words.grad is not None
+                words.grad *= is_common[:, None]
                 optimiser.step()
                 optimiser.zero_grad()
+                schedule.step()
             loss = self._loss(model, tuning)
             report(f"Epoch {epoch}: loss {loss:.4f} a tuning record")
-            if loss < least_loss * (1 - _LEAST_GAIN):
-                least_loss = loss
-                best.offer(epoch, -loss)
-            elif best.is_overdue(epoch):
+            if not best.offer(epoch, -loss, margin=loss * _LEAST_GAIN) and best.is_overdue(epoch):
                 break
         best.restore()
         return best.epoch
 
-    def _replayed(self, start: DecisionModel) -> list[Examples]:
-        """Composed records, each with the starting model's own probabilities as its answers."""
+    def _replayed(self, start: DecisionModel, chance: random.Random) -> list[Examples]:
+        """Composed records, whose answers are the starting model's own probabilities and the learned terms."""
         composed = compose(self.coder.catalogue.entries, _REPLAYED_SHARDS * _REPLAYED_RECORDS, self.settings.seed)
-        records = [LabelledRecord("", "", text, set(), set(), {}) for text, _ in composed]
+        texts = [text for text, _ in composed]
+        records = [LabelledRecord("", "", text, set(), set(), {}) for text in texts]
+        current = [text for text in texts if "既往歴" not in text]
+        names = [entry.name for entry in self.coder.catalogue.entries if len(entry.name) <= _LONGEST_CONTROL]
+        for term in self.learned[:_MOST_REHEARSED]:
+            for _ in range(_REHEARSALS):
+                before, after = ("\n".join(chance.sample(current, chance.randint(0, 3))) for _ in range(2))
+                mention = chance.choice(_PASSING_MENTIONS)
+                # The same words around any other name keep their meaning, so the credit goes to the term.
+                for name, codes in ((term.term, {term.code}), (chance.choice(names or [""]), set())):
+                    text = f"{before}\n{mention.format(name)}\n{after}"
+                    records.append(LabelledRecord("", "", text, codes, set(), {}))
         shards = [shard_of(self.coder, records[first::_REPLAYED_SHARDS]) for first in range(_REPLAYED_SHARDS)]
         placed = [self._placed(shard.examples) for shard in shards if len(shard.examples.right)]
-        return [examples._replace(right=start(examples.features)[:, 0].sigmoid()) for examples in placed]
+        return [one._replace(right=one.right.maximum(start(one.features)[:, 0].sigmoid())) for one in placed]
 
     @torch.no_grad()
     def _loss(self, model: DecisionModel, shards: Iterable[Shard]) -> float:
@@ -141,6 +155,12 @@ class FineTuner:
         return Examples(
             Features(*(part.to(self.device) for part in features)), *(part.to(self.device) for part in rest)
         )
+
+
+def _pull(model: DecisionModel, start: DecisionModel) -> Tensor:
+    numbers = zip(model.linear.parameters(), start.linear.parameters(), strict=True)
+    drift = sum((now - first).square().sum() for now, first in numbers)
+    return _WORD_PULL * (model.words - start.words).square().sum() + _NUMBER_PULL * drift
 
 
 def common_words(shards: Iterable[Shard], buckets: int, settings: Settings) -> Tensor:

@@ -22,6 +22,8 @@ from byomei.training.shards import LabelledRecord, ShardMap, Side
 
 DIMENSIONS = 128
 NEGATIVES = 100
+# No threshold worth having lets more names than this through for one record.
+_NAMES_SCORED = 200
 # The length of an initial embedding. Unrelated n-grams then lie about 6 apart, a usable logit from the first step.
 _LENGTH = 3.0
 
@@ -98,9 +100,13 @@ def score(coder: PaperCoder, records: list[LabelledRecord]) -> list[Scored]:
         probabilities = torch.zeros(0)
         if words := words_of(record.text):
             probabilities = coder.logits(coder.record_windows(words)[0], coder.features(words)).sigmoid()
-        best = reversed(coder.names.best_of_codes(probabilities, 0, NEGATIVES))
-        scored.append((record.codes, {code: p for name, p in best for code in _credited(coder.names, record, name)}))
+        scored.append(scored_codes(coder.names, record, probabilities))
     return scored
+
+
+def scored_codes(names: WordedNames, record: LabelledRecord, scores: Tensor) -> Scored:
+    best = reversed(names.best_of_codes(scores, 0, _NAMES_SCORED))
+    return record.codes, {code: score for name, score in best for code in _credited(names, record, name)}
 
 
 def _credited(names: WordedNames, record: LabelledRecord, name: int) -> set[str]:
