@@ -1,7 +1,7 @@
 """The codes that the text states, against the codes that a hospital registered."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Set
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from typing import NamedTuple
 
 from byomei.catalogue.icd import is_unspecified
@@ -10,7 +10,7 @@ from byomei.files.columns import fold_header
 from byomei.files.spreadsheet import write_spreadsheet
 from byomei.files.table_format import stored_name
 from byomei.review.export import join_evidence
-from byomei.review.stored import Row, StoredResults, each_row
+from byomei.review.stored import Row, StoredResults
 
 # In the order in which a group's findings are listed.
 FINDINGS = {
@@ -76,26 +76,28 @@ def groups_of_records(results: StoredResults, column: str) -> dict[str, str]:
 
 def audit(results: StoredResults, groups: Mapping[str, str], registered: Mapping[str, Set[str]]) -> list[Finding]:
     """`groups` gives each record's group, and `registered` each group's codes."""
-    codes = _by_group(results, "codes", groups, ["icd10_secondary", "probability", "evidence"])
-    mentions = _by_group(results, "mentions", groups, ["text"])
+    codes_of = _by_group(results, "codes", groups, ["icd10_secondary", "probability", "evidence"])
+    mentions_of = _by_group(results, "mentions", groups, ["text"])
     names = dict(reversed(results.names()))
-    findings = []
+    findings: list[Finding] = []
     for group in set(groups.values()):
-        listed = registered.get(group, frozenset())
-        findings += _stated_findings(group, codes[group], listed)
-        findings += _registered_findings(group, codes[group], mentions[group], listed, names)
+        codes, listed = codes_of(group), registered.get(group, frozenset())
+        findings += _stated_findings(group, codes, listed)
+        findings += _registered_findings(group, codes, mentions_of(group), listed, names)
     order = list(FINDINGS)
     return sorted(findings, key=lambda f: (f.group, order.index(f.finding), -(f.probability or 0), f.icd10))
 
 
 def _by_group(
     results: StoredResults, table: str, groups: Mapping[str, str], columns: list[str]
-) -> dict[str, list[Row]]:
-    rows = defaultdict(list)
+) -> Callable[[str], list[Row]]:
+    """Looks up a group's rows. The others stay in Arrow, where millions of them fit."""
     stored = results.read(table, ["record_id", "icd10", "name", "status", *columns], ids=groups)
-    for row in each_row(stored.sort_by("record_id")):
-        rows[groups[row["record_id"]]].append(row)
-    return rows
+    stored = stored.sort_by("record_id").combine_chunks()
+    positions = defaultdict(list)
+    for position, record_id in enumerate(stored["record_id"].to_pylist()):
+        positions[groups[record_id]].append(position)
+    return lambda group: stored.take(positions[group]).to_pylist() if group in positions else []
 
 
 def _halves(rows: Iterable[Row]) -> set[str]:

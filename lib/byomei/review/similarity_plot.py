@@ -1,6 +1,7 @@
 """The similarity matrix of a disease name against a record, as a picture."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import matplotlib_fontja
 import numpy as np
@@ -29,7 +30,10 @@ def similarity_plot(name: str, matrix: np.ndarray, rows: Sequence[str], columns:
         axes.axvline(gap + 0.5, color="black", linestyle=":")
 
     # The font comes with a package, since a server seldom has a Japanese one. A $ in a record is no formula.
-    japanese = {"fontproperties": FontProperties(fname=matplotlib_fontja.get_font_ttf_path()), "parse_math": False}
+    japanese: dict[str, Any] = {
+        "fontproperties": FontProperties(fname=matplotlib_fontja.get_font_ttf_path()),
+        "parse_math": False,
+    }
     axes.set_xticks(range(len(shown)), ["\n".join(_printable(columns[column])) for column in shown], **japanese)
     axes.set_yticks(range(len(rows)), [_printable(row) for row in rows], **japanese)
     axes.set_title(_printable(name), **japanese)

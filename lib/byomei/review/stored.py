@@ -1,7 +1,7 @@
 """The coding job's tables, read with no JVM."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -26,11 +26,11 @@ class StoredResults:
     def columns(self, table: str) -> list[str]:
         return [field.name for field in self._table(table).schema().fields]
 
-    def read(self, table: str, columns: Sequence[str] | None = None, ids: Collection[str] | None = None) -> pa.Table:
+    def read(self, table: str, columns: list[str] | None = None, ids: Collection[str] | None = None) -> pa.Table:
         """The table's rows; with `ids`, only those records' rows are ever held together."""
         wanted = None if ids is None else pa.array(list(ids), pa.string())
         try:
-            scan = pa.RecordBatchReader.from_stream(self._table(table).scan(columns and list(columns)))
+            scan = pa.RecordBatchReader.from_stream(self._table(table).scan(columns))
             schema = pa.schema(field.with_type(_without_views(field.type)) for field in scan.schema)
             batches = (batch.cast(schema) for batch in scan)
             if wanted is not None:

@@ -10,6 +10,7 @@ from typing import Literal
 from byomei.catalogue.icd import parse_code
 from byomei.catalogue.masters import CODE_HEADERS
 from byomei.errors import ByomeiError
+from byomei.files.columns import fold_header
 from byomei.files.spreadsheet import unguard_cell
 from byomei.files.tables import FilePath, read_table
 
@@ -57,13 +58,13 @@ def read_labels(*paths: FilePath, id_column: str = "record_id") -> Labels:
     """An empty icd10 cell says that the record has no code."""
     by_coder: dict[str, dict[str, set[str]]] = {}
     for path in paths:
-        required = {id_column: (), "icd10": (*CODE_HEADERS, "codes", "icd10_codes")}
-        for row in read_table(path, required, {"coder": _CODER_HEADERS}):
-            if record_id := unguard_cell(row[id_column]):
-                codes = by_coder.setdefault(record_id, {}).setdefault(unguard_cell(row["coder"]), set())
-                codes.update(_parse_cell(row["icd10"], f"{path}, {id_column} {record_id}"))
-            elif row["icd10"].strip():
-                raise ByomeiError(f"{path} has a row with codes but no {id_column}; give every row its id")
+        for (record_id, coder), codes in _read_file(path, id_column).items():
+            # Two saves of one review: joining them would bring back the codes that were rejected in between.
+            if by_coder.setdefault(record_id, {}).setdefault(coder, codes) != codes:
+                raise ByomeiError(
+                    f"{path} and an earlier file give {id_column} {record_id} different codes: "
+                    "keep only the newer file, or name each one's coder"
+                )
     labels = Labels(", ".join(map(str, paths)), by_coder)
     if not by_coder:
         raise ByomeiError(f"{labels.source} holds no labels")
@@ -72,6 +73,19 @@ def read_labels(*paths: FilePath, id_column: str = "record_id") -> Labels:
         if "" in coders and len(coders) > 1:
             raise ByomeiError(f"{labels.source}: {id_column} {record_id} has rows with a coder and rows without")
     return labels
+
+
+def _read_file(path: FilePath, id_column: str) -> dict[tuple[str, str], set[str]]:
+    codes: dict[tuple[str, str], set[str]] = {}
+    required = {id_column: (), "icd10": (*CODE_HEADERS, "codes", "icd10_codes")}
+    for row in read_table(path, required, {"coder": _CODER_HEADERS}):
+        if record_id := unguard_cell(row[id_column]):
+            # A name typed with another space or width is the same coder, with one vote.
+            own = codes.setdefault((record_id, fold_header(row["coder"])), set())
+            own.update(_parse_cell(row["icd10"], f"{path}, {id_column} {record_id}"))
+        elif row["icd10"].strip():
+            raise ByomeiError(f"{path} has a row with codes but no {id_column}; give every row its id")
+    return codes
 
 
 def _parse_cell(cell: str, where: str) -> set[str]:
