@@ -15,7 +15,7 @@ each_notebook = pytest.mark.parametrize("path", sorted(FOLDER.glob("*.ipynb")), 
 @pytest.fixture(scope="module")
 def kernel(tmp_path_factory):
     """One kernel, and so one JVM, for all the notebooks."""
-    manager = AsyncKernelManager()
+    manager = AsyncKernelManager(transport="ipc")
     run_sync(manager.start_kernel)(cwd=str(FOLDER), env=os.environ | {"TMPDIR": str(tmp_path_factory.mktemp("work"))})
     yield manager
     run_sync(manager.shutdown_kernel)()

@@ -77,6 +77,19 @@ def test_faulty_labels_are_refused_with_the_cause(labels_of, text, cause):
         labels_of(text)
 
 
+def test_a_name_typed_in_two_ways_is_one_coder(labels_of):
+    labels = labels_of("record_id,icd10,coder\na,I10,佐藤 花子\na,E119,佐藤　花子\n")
+    assert labels.codes("sure") == {"a": {"I10", "E119"}}
+
+
+def test_files_are_joined_unless_they_contradict_each_other(tmp_path):
+    for name, rows in {"first": "a,I10 E119", "more": "a,E119 I10\nb,N10", "revised": "a,I10"}.items():
+        (tmp_path / name).write_text(f"record_id,icd10\n{rows}\n")
+    assert read_labels(tmp_path / "first", tmp_path / "more").codes() == {"a": {"I10", "E119"}, "b": {"N10"}}
+    with pytest.raises(ByomeiError, match="record_id a different codes"):
+        read_labels(tmp_path / "first", tmp_path / "revised")
+
+
 def test_ids_that_lost_their_zeros_are_noticed_even_when_others_match(labels_of):
     with pytest.raises(ByomeiError, match="123 where the records have 000123"):
         labels_of("record_id,icd10\n100123,I10\n123,I10\n").check_ids({"100123", "000123"})

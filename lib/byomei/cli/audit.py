@@ -10,13 +10,7 @@ from collections import Counter
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("results", metavar="DIR", help="the folder that `byomei code` wrote")
-    add(
-        "--registered",
-        metavar="FILE",
-        action="append",
-        required=True,
-        help="a table of COLUMN (or record_id) and icd10",
-    )
+    add("--registered", metavar="FILE", required=True, help="a table of COLUMN (or record_id) and icd10")
     add("--by", metavar="COLUMN", default="record_id", help="a column kept with --keep-column (default: record_id)")
     add("--out", metavar="FILE", default="audit.csv", help="default: audit.csv")
     add("--only-registered", action="store_true", help="pass over the groups that have no row in the registered file")
@@ -27,7 +21,7 @@ def run(arguments: argparse.Namespace) -> None:
     from byomei.review.audit import FINDINGS, audit, groups_of_records, write_findings
     from byomei.review.stored import StoredResults
 
-    refuse_overwriting(arguments.out, arguments.registered)
+    refuse_overwriting(arguments.out, [arguments.registered])
     results, by = StoredResults(arguments.results), arguments.by
     groups = groups_of_records(results, by)
     known = set(groups.values()) - {""}
@@ -51,16 +45,16 @@ def run(arguments: argparse.Namespace) -> None:
             print(f"{note}: {count:,}")
 
 
-def _read_registered(paths: list[str], by: str, groups: dict[str, str]) -> tuple[dict[str, set[str]], int]:
+def _read_registered(path: str, by: str, groups: dict[str, str]) -> tuple[dict[str, set[str]], int]:
     """Each group's codes, from a table by group or by record, and the number of its ids that were never coded."""
     from byomei.files.columns import MissingColumnError
     from byomei.training.labels import read_labels
 
     try:
-        labels, group_of = read_labels(*paths, id_column=by), {group: group for group in groups.values() if group}
+        labels, group_of = read_labels(path, id_column=by), {group: group for group in groups.values() if group}
     except MissingColumnError as no_group_column:
         try:
-            labels, group_of = read_labels(*paths), groups
+            labels, group_of = read_labels(path), groups
         except MissingColumnError:
             raise no_group_column from None
     labels.check_ids(group_of)
