@@ -23,14 +23,15 @@ class CodeClassifier(nn.Module):
     def __init__(self, codes: Sequence[str]) -> None:
         super().__init__()
         self.codes = list(codes)
+        self._classes = {code[:length]: number for length in (3, 4) for number, code in enumerate(codes, 1)}
+        self._classes |= {code: number for number, code in enumerate(codes, 1)}
         self.ngrams = nn.Parameter(torch.zeros(BUCKETS, DIMENSIONS))
         self.code_vectors = nn.Parameter(torch.zeros(len(codes) + 1, DIMENSIONS))
         self.bias = nn.Parameter(torch.zeros(len(codes) + 1))
 
     def classes_of(self, codes: Sequence[str]) -> list[int]:
         """Each code's class, or that of a neighbour in its category; NO_DISEASE for an unknown category."""
-        classes = {code[:length]: number for length in (3, 4) for number, code in enumerate(self.codes, 1)}
-        classes |= {code: number for number, code in enumerate(self.codes, 1)}
+        classes = self._classes
         return [classes.get(code) or classes.get(code[:4]) or classes.get(code[:3], NO_DISEASE) for code in codes]
 
     def forward(self, keys: Sequence[str]) -> Tensor:

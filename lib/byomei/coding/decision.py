@@ -25,7 +25,7 @@ class DecisionModel(nn.Module):
     def forward(self, features: Features) -> Tensor:
         """Logits, [diagnoses, 2]: that the code is right, and its claim to be the principal."""
         numbers, words, owners = features
-        per_finding = self.words[words].sum(1)
+        per_finding = nn.functional.embedding_bag(words, self.words, mode="sum")
         start = per_finding.new_zeros(len(numbers), 2)
         owners = owners[:, None].expand(-1, 2)
         best = start.scatter_reduce(0, owners, per_finding, "amax", include_self=False)
@@ -37,7 +37,9 @@ class DecisionModel(nn.Module):
 def decide(readings: Sequence[Reading], model: DecisionModel, threshold: float) -> None:
     """Gives each standing diagnosis its probability, leaves out the unlikely, and marks each record's principal."""
     logits = model(features_of(readings))
-    scores = zip(logits[:, 0].sigmoid().tolist(), logits[:, 1].tolist(), strict=True)
+    scores = zip(
+        logits[:, 0].sigmoid().tolist(), (logits[:, 1] + nn.functional.logsigmoid(logits[:, 0])).tolist(), strict=True
+    )
     for reading in readings:
         claims: list[tuple[float, Diagnosis]] = []
         diagnoses = standing(reading.diagnoses)

@@ -12,7 +12,8 @@ _PASSES = 3
 # Bounds the work on a very long record; the first mentions of a code are enough to place its rules.
 _MOST_PLACES = 12
 # Three-character codes that are as open as a .9 code.
-_OPEN_CODES = ("C80", "E14", "I64", "N19", "F03", "K37", "J22", "J40", "J42", "A09", "I38", "E46")
+_OPEN_CODES = ("E14", "I64", "N19", "F03", "K37", "J22", "J40", "J42", "I38", "E46")
+_LIFELONG = ("E10", "E11", "M32", "B24")
 
 
 def group(findings: Sequence[Finding]) -> list[Diagnosis]:
@@ -120,7 +121,8 @@ def is_affirmed(reading: Reading, diagnosis: Diagnosis, begin: int, end: int) ->
     # 下葉 in 下葉肺炎 says nothing about a lung cancer.
     letters = {host.entry.icd10[0], diagnosis.entry.icd10[:1]}
     is_borrowed = host.begin <= begin and end < host.end and len(letters) > 1 and not letters <= set("CDR")
-    return host.status in ("present", diagnosis.status) and not is_borrowed
+    is_lifelong = host.status == "history" and host.entry.icd10.startswith(_LIFELONG)
+    return (host.status in ("present", diagnosis.status) or is_lifelong) and not is_borrowed
 
 
 def _affirmed_words(reading: Reading, diagnosis: Diagnosis, rule: Rule) -> tuple[int, int] | None:
@@ -133,7 +135,9 @@ def _affirmed_words(reading: Reading, diagnosis: Diagnosis, rule: Rule) -> tuple
 
 def _partner(reading: Reading, diagnosis: Diagnosis, rule: Rule) -> Diagnosis | None:
     for other in reading.diagnoses:
-        if other.left_out or other.status not in ("present", diagnosis.status) or other is diagnosis:
+        # A type of diabetes, unlike an infarct, does not pass into history.
+        is_current = other.status in ("present", diagnosis.status) or other.entry.icd10.startswith(_LIFELONG)
+        if other.left_out or not is_current or other is diagnosis:
             continue
         if rule.goes_with(other.entry.icd10):
             stretches = places(reading, diagnosis, rule.scope)
@@ -156,15 +160,20 @@ def replace_general(diagnoses: list[Diagnosis]) -> None:
     found = standing(diagnoses)
     for general in found:
         code, name = general.entry.icd10, general.entry.name.removesuffix("症")
-        if not is_unspecified(code) and not code.startswith(_OPEN_CODES):
+        if not is_unspecified(code) and code not in _OPEN_CODES:
             continue
         for other in found:
             if other is general or other.left_out or other.status not in ("present", general.status):
                 continue
             is_sibling = other.entry.icd10[:3] == code[:3] and not is_unspecified(other.entry.icd10)
             spelled = other.entry.name.removesuffix("症")
-            is_fuller = spelled != name and spelled.endswith(name) and other.entry.icd10[0] == code[0]
-            is_primary_site = code.startswith("C80") and "C00" <= other.entry.icd10 < "C77"
+            is_fuller = (
+                spelled != name
+                and spelled.endswith(name)
+                and not spelled.startswith(("偽", "仮性"))
+                and other.entry.icd10[0] == code[0]
+            )
+            is_primary_site = code == "C809" and "C00" <= other.entry.icd10 < "C77"
             if is_sibling or is_fuller or is_primary_site:
                 _replace(general, other)
                 break

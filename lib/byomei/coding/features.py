@@ -44,7 +44,7 @@ _SIGNS_AFTER = (
     r"^(?:\([^)]*\))?は",
 )
 _SIGNS = [re.compile("|".join(f"(?:{sign})()" for sign in signs)) for signs in (_SIGNS_BEFORE, _SIGNS_AFTER)]
-NUMBERS = len(_COLUMNS) + len(_SIGNS_BEFORE) + len(_SIGNS_AFTER) + 34
+NUMBERS = len(_COLUMNS) + len(_SIGNS_BEFORE) + len(_SIGNS_AFTER) + 36
 
 WORD_BUCKETS = 1 << 15
 _MOST_FINDINGS = 6
@@ -121,6 +121,7 @@ def _numbers(
     return [
         *counts,
         *_signs(reading, own),
+        *(4 * cosine for cosine in diagnosis.topic),
         diagnosis.status == "general",
         diagnosis.findings[0].begin == first,
         diagnosis.findings[0].sentence <= 1,

@@ -1,6 +1,7 @@
 """The coder's working notes on one record. Offsets index the normalised text."""
 
 from bisect import bisect_right
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -43,6 +44,7 @@ class Diagnosis:
     support: list[tuple[int, int]] = field(default_factory=list)
     refined_by: Literal["rule", "matrix"] | None = None
     status: str = "present"
+    topic: Sequence[float] = (0.0, 0.0)
     probability: float = 0.0
     is_principal: bool = False
     left_out: LeftOut | None = None

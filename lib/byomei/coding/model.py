@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from byomei.coding.decision import DecisionModel
 from byomei.coding.scattered import ScatteredModel
 from byomei.coding.term_model import TermModel
+from byomei.coding.topic import Topic
 from byomei.coding.words import DATA
 from byomei.errors import ByomeiError
 
@@ -28,6 +29,7 @@ _SCALE = ".scale"
 class Model:
     terms: TermModel
     scattered: ScatteredModel
+    topic: Topic
     decision: DecisionModel
     threshold: float
     # Terms that a hospital's records taught, each with its code.
@@ -43,6 +45,7 @@ class Model:
         model = cls(
             terms,
             ScatteredModel(),
+            Topic(),
             DecisionModel(),
             description["threshold"],
             description["local_terms"],
@@ -54,7 +57,9 @@ class Model:
         return model
 
     def networks(self) -> nn.Module:
-        return nn.ModuleDict({"terms": self.terms, "scattered": self.scattered, "decision": self.decision})
+        return nn.ModuleDict(
+            {"terms": self.terms, "scattered": self.scattered, "topic": self.topic, "decision": self.decision}
+        )
 
     def save(self, folder: Path) -> None:
         description = {

@@ -18,6 +18,7 @@ from byomei.text.sections import Headings, Layout
 
 class RecordReader:
     def __init__(self, index: Index, ranker: Ranker, model: Model, cues: Cues) -> None:
+        self._model = model
         self._cues = cues
         self._headings = Headings(cues.sections)
         terms = TermCoder(index.catalogue.entries, index.lexicon.terms, ranker)
@@ -28,6 +29,7 @@ class RecordReader:
     def read(self, texts: Sequence[str]) -> list[Reading]:
         readings = self.read_by_rules(texts)
         self.scattered.refine(readings)
+        self._model.topic.assign(readings, self._model.terms.classifier)
         return readings
 
     def read_by_rules(self, texts: Sequence[str]) -> list[Reading]:

@@ -16,7 +16,11 @@ from byomei.training.steps import steps
 
 # A code that a coder might or might not add counts as this much of a wrong one.
 _OPTIONAL_WEIGHT = 0.12
-_WORD_PENALTY = 1.5
+# Target and weight of the right disease under a neighbouring code. Counted as wrong, it would teach the model to drop
+# plain diagnoses such as 下咽頭癌 altogether.
+_NEAR_MISS = 0.7, 0.5
+# For the code and for the principal.
+_WORD_PENALTY = torch.tensor([2.0, 4.0])
 
 
 @dataclass
@@ -30,7 +34,7 @@ class Answer:
 
 
 class Examples(NamedTuple):
-    """Per standing diagnosis: whether it is right, its weight, whether it is the principal, and its record."""
+    """Per standing diagnosis: its target, its weight, whether it is the principal, and its record."""
 
     features: Features
     right: Tensor
@@ -44,13 +48,22 @@ def examples_of(readings: Sequence[Reading], answers: Sequence[Answer]) -> Examp
     for record, (reading, answer) in enumerate(zip(readings, answers, strict=True)):
         diagnoses = standing(reading.diagnoses)
         complaints = [one for one in diagnoses if is_symptom(one.entry.icd10) and one.status in AFFIRMED][:1]
+        found = {diagnosis.entry.icd10 for diagnosis in diagnoses}
+        missed = {code[:3] for code in answer.codes} - {code[:3] for code in answer.codes & found}
+        missed_principal = missed & {code[:3] for code in answer.principal}
         for diagnosis in diagnoses:
             code = diagnosis.entry.icd10
             # Where nothing explains it, the first complaint is what a coder has to code.
-            is_right = code in answer.codes or (not answer.codes and any(one is diagnosis for one in complaints))
-            is_optional = not is_right and (code in answer.optional or (bool(answer.optional) and is_symptom(code)))
-            weight = answer.weight * (_OPTIONAL_WEIGHT if is_optional else 1)
-            rows.append((is_right, weight, code in answer.principal, record))
+            if code in answer.codes or (not answer.codes and any(one is diagnosis for one in complaints)):
+                target, weight = 1.0, 1.0
+            elif code[:3] in missed:
+                target, weight = _NEAR_MISS
+            else:
+                is_optional = code in answer.optional or (bool(answer.optional) and is_symptom(code))
+                target, weight = 0.0, _OPTIONAL_WEIGHT if is_optional else 1.0
+            rows.append(
+                (target, answer.weight * weight, code in answer.principal or code[:3] in missed_principal, record)
+            )
     right, weights, principal, records = torch.tensor(rows, dtype=torch.float64).reshape(-1, 4).T
     return Examples(features_of(readings), right.float(), weights.float(), principal.bool(), records.long())
 
@@ -68,12 +81,12 @@ def loss_of(model: DecisionModel, examples: Examples) -> Tensor:
     return loss + (known[:, 0] / known[:, 1]).log().sum()
 
 
-def fit_decision(examples: Examples, seed: int, epochs: int = 250) -> DecisionModel:
+def fit_decision(examples: Examples, seed: int, epochs: int = 150) -> DecisionModel:
     torch.manual_seed(seed)
     model = DecisionModel()
-    optimiser = torch.optim.Adam(model.parameters(), lr=0.02, fused=True)
+    optimiser = torch.optim.Adam(model.parameters(), lr=0.03, fused=True)
     layers = [model.hidden[0].weight, model.hidden[-1].weight, model.linear.weight]
     for batch in steps("decision", lambda: [examples], epochs, optimiser):
-        penalty = _WORD_PENALTY * model.words.square().sum() + sum(layer.square().sum() for layer in layers)
+        penalty = _WORD_PENALTY @ model.words.square().sum(0) + sum(layer.square().sum() for layer in layers)
         (loss_of(model, batch) + penalty).backward()
     return model.eval()

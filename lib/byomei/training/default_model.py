@@ -15,6 +15,7 @@ from byomei.coding.index import Sources, read_sources
 from byomei.coding.model import DEFAULT_MODEL, Model
 from byomei.coding.scattered import ScatteredModel
 from byomei.coding.term_model import TermModel
+from byomei.coding.topic import Topic
 from byomei.files.tables import read_table
 from byomei.text.normalise import term_key
 from byomei.training.composed import compose, compose_scattered, compose_terms
@@ -47,12 +48,13 @@ def labelled_terms(data: Path, corpus: Path, records: list[KeyedRecord]) -> list
 
 
 def fit_record_stages(terms: TermModel, records: list[KeyedRecord], out: Path) -> Model:
-    model = Model(terms, ScatteredModel(), DecisionModel(), _THRESHOLD)
+    model = Model(terms, ScatteredModel(), Topic(), DecisionModel(), _THRESHOLD)
     # Read back, so that these stages are fitted to the term model as it is stored.
     model.save(out)
     coder = Coder.load(model=out, device="cpu")
     model = coder.setup.model
     examples = [(record["text"], answer_of(record)) for record in records]
+    model.topic.fit(coder.reader.read_by_rules([text for text, _ in examples]), model.terms.classifier)
     entries = coder.catalogue.entries
     texts, answers = zip(*examples, *compose_scattered(entries, _COMPOSED_SCATTERED, _SEED), strict=True)
     fit_scattered(model.scattered, coder.reader, texts, answers)
