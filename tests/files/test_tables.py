@@ -114,6 +114,13 @@ def test_the_encoding_can_be_named(tmp_path):
     assert list(read_table(tmp_path / "in.csv", WANTED, encoding="utf-16-le")) == ROWS
 
 
+@pytest.mark.parametrize("encoding", ["gb18030", "big5", "utf-8"])
+def test_other_encodings_can_be_offered_for_detection(tmp_path, encoding):
+    line = "糖尿病是一种常见的慢性疾病。" if encoding == "gb18030" else "糖尿病是一種常見的慢性疾病。"
+    (tmp_path / "zh.txt").write_text(line, encoding=encoding)
+    assert list(read_lines(tmp_path / "zh.txt", encoding="gb18030,big5")) == [line]
+
+
 def test_a_cut_gzip_file_is_an_error(tmp_path):
     (tmp_path / "in.csv.gz").write_bytes(FORMS["gzip"][:-12])
     with pytest.raises(ByomeiError, match="cut short"):

@@ -13,7 +13,7 @@ from byomei.cli import main
 def spark():
     from byomei.spark.session import start_session
 
-    return start_session()
+    return start_session(light_jvm=True)
 
 
 class Results:

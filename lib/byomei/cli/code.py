@@ -43,7 +43,7 @@ def run(arguments: argparse.Namespace) -> int:
     # Each takes seconds, and the JVM starts in a process of its own.
     with ThreadPoolExecutor(1) as pool:
         loading = pool.submit(load_coder, arguments, device="cpu")
-        spark = start_session("byomei code")
+        spark = start_session("byomei code", light_jvm=True)
         coder = loading.result()
 
     from byomei.coding.devices import resolve_device

@@ -29,7 +29,9 @@ def run(arguments: argparse.Namespace) -> int:
     from byomei.spark.session import start_session
 
     column, values = arguments.column or "record_id", arguments.value or arguments.record_id
-    result = forget(start_session("byomei forget"), arguments.folder, column, values, shared=arguments.shared)
+    result = forget(
+        start_session("byomei forget", light_jvm=True), arguments.folder, column, values, shared=arguments.shared
+    )
     if result.has_dropped_history:
         print(
             f"Erased {result.records:,} {'record' if result.records == 1 else 'records'}; later exports will skip them."

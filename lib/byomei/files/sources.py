@@ -15,14 +15,17 @@ from byomei.errors import ByomeiError
 
 _GZIP_MAGIC = b"\x1f\x8b"
 _SAMPLE_BYTES = 1 << 15
-_ENCODINGS = ("utf-8", "utf-8-sig", "cp932", "euc-jp", "iso2022_jp_2", "utf-16")
+_JAPANESE_ENCODINGS = "cp932,euc-jp,iso2022_jp_2"
 _JAPANESE_IN_UTF8 = re.compile(rb"[\xe3-\xe9\xef][\x80-\xbf]{2}")
 _ASCII = bytes(range(128))
 
 
 @dataclass(frozen=True, slots=True)
 class Source:
-    """A local file or, with `content`, the bytes of a file that lies elsewhere."""
+    """A local file or, with `content`, the bytes of a file that lies elsewhere.
+
+    `encoding` is one name, or several joined by commas to detect among. The default is those used in Japan.
+    """
 
     name: str
     encoding: str | None = None
@@ -45,10 +48,11 @@ class Source:
     def open_text(self) -> Iterator[IO[str]]:
         """The text without its BOM. Line ends are left alone, so that offsets index the file's own text."""
         with self.open_bytes() as stream:
-            encoding = self.encoding or _name_encoding(stream)
+            encoding = self.encoding or _JAPANESE_ENCODINGS
             try:
+                encoding = _name_encoding(stream, encoding.split(",")) if "," in encoding else encoding
                 text = io.TextIOWrapper(stream, encoding=encoding, newline="")
-            except LookupError:
+            except (LookupError, ValueError):
                 raise ByomeiError(f"unknown encoding {encoding}; try utf-8, cp932 or utf-16") from None
             try:
                 if text.read(1) != "\ufeff":
@@ -61,7 +65,7 @@ class Source:
                 ) from None
 
 
-def _name_encoding(stream: IO[bytes]) -> str:
+def _name_encoding(stream: IO[bytes], legacy: list[str]) -> str:
     import chardet
 
     # Plain ASCII says nothing about what follows it, so the sample is the first stretch that holds anything else.
@@ -73,7 +77,8 @@ def _name_encoding(stream: IO[bytes]) -> str:
     is_mostly_utf8 = 3 * len(_JAPANESE_IN_UTF8.findall(sample)) > len(sample.translate(None, _ASCII)) / 2
     if is_mostly_utf8 and not sample.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return "utf-8"
+    candidates = ["utf-8", "utf-8-sig", "utf-16", *legacy]
     guesses = chardet.detect_all(
-        sample, ignore_threshold=True, include_encodings=_ENCODINGS, no_match_encoding="cp932", compat_names=False
+        sample, ignore_threshold=True, include_encodings=candidates, no_match_encoding=legacy[0], compat_names=False
     )
-    return guesses[0]["encoding"] or "cp932"
+    return guesses[0]["encoding"] or legacy[0]

@@ -19,6 +19,7 @@ from byomei.errors import ByomeiError
 from byomei.spark.jars import check_java, check_supplied_jar, delta_jars
 
 _EXTENSION = "io.delta.sql.DeltaSparkSessionExtension"
+_QUICK_COMPILER = "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m"
 
 # Each yields to a value from spark-submit or spark-defaults.conf.
 _DEFAULTS = {
@@ -39,12 +40,15 @@ _DEFAULTS = {
 }
 
 
-def start_session(app_name: str = "byomei") -> SparkSession:
-    """The running session if there is one, else a new one that stops when the process ends."""
+def start_session(app_name: str = "byomei", *, light_jvm: bool = False) -> SparkSession:
+    """The running session if there is one, else a new one that stops when the process ends.
+
+    `light_jvm` suits a job whose heavy work is in Python. It applies only where this call starts the JVM.
+    """
     if session := SparkSession.getActiveSession():
         return session
     os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
-    jvm = _connect_jvm()
+    jvm = _connect_jvm(light_jvm)
     conf = SparkConf()
     is_local = conf.get("spark.master", "local").startswith("local")
     scratch = tempfile.mkdtemp(prefix="byomei-")
@@ -80,10 +84,10 @@ def _extend(conf: SparkConf, key: str, values: list[str]) -> None:
     conf.set(key, ",".join(dict.fromkeys(filter(None, [*conf.get(key, "").split(","), *values]))))
 
 
-def _connect_jvm() -> Any:
+def _connect_jvm(light_jvm: bool) -> Any:
     if SparkContext._gateway is None:
         SparkContext._ensure_initialized(
-            gateway=launch_gateway() if "PYSPARK_GATEWAY_PORT" in os.environ else _launch()
+            gateway=launch_gateway() if "PYSPARK_GATEWAY_PORT" in os.environ else _launch(light_jvm)
         )
     jvm: Any = SparkContext._jvm
     if (version := jvm.org.apache.spark.package.SPARK_VERSION()) and not version.startswith(pyspark.__version__[:3]):
@@ -91,11 +95,13 @@ def _connect_jvm() -> Any:
     return jvm
 
 
-def _launch() -> Any:
+def _launch(light_jvm: bool) -> Any:
     check_java()
     gigabytes = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") >> 30
     os.environ.setdefault("SPARK_DRIVER_MEMORY", f"{max(1, min(2 + (os.cpu_count() or 1) // 2, gigabytes // 3))}g")
-    os.environ.setdefault("SPARK_SUBMIT_OPTS", "-XX:+UseParallelGC")
+    # Java's optimising compiler takes nearly half the JVM's time in such a job, which a small machine cannot spare.
+    compiler = _QUICK_COMPILER if light_jvm and (os.cpu_count() or 1) <= 4 else ""
+    os.environ.setdefault("SPARK_SUBMIT_OPTS", f"-XX:+UseParallelGC {compiler}")
     # Under cron's bare locale, Java 17 cannot open a path with Japanese in it.
     if os.environ.get("LC_ALL") in ("C", "POSIX"):
         os.environ["LC_ALL"] = "C.UTF-8"
