@@ -8,6 +8,7 @@ The dev terms are withheld from everything: labels, self-training and word align
 from dataclasses import replace
 from pathlib import Path
 
+import opencc
 import torch
 
 from byomei.files.tables import read_table
@@ -42,6 +43,14 @@ def training_data(code, more_snippets=()):
     return corpus, known.translations
 
 
+def in_japanese_spelling(links):
+    traditional, japanese = opencc.OpenCC("s2t").convert, opencc.OpenCC("t2jp").convert
+    return {
+        piece: {japanese(traditional(other)): strength for other, strength in known.items()}
+        for piece, known in links.items()
+    }
+
+
 def main():
     torch.set_num_threads(1)  # for the same weights on any machine
     start = None
@@ -50,8 +59,8 @@ def main():
         save_tree(tree, shipped_selector("tree", code), code)
         selector = train_selector(*training_data(code), start)
         selector.save(shipped_selector("aligned", code), code)
-        # Japanese has few examples, so it starts from what Chinese taught about layouts and lengths.
-        start = replace(selector, links={})
+        # Japanese has few examples, so it starts from what Chinese taught about layouts, lengths and characters.
+        start = replace(selector, links=in_japanese_spelling(selector.links))
 
 
 if __name__ == "__main__":

@@ -43,7 +43,7 @@ def test_words_of_few_records_or_of_one_patient_may_not_change_a_weight(coder):
 
 
 def test_the_threshold_moves_only_on_enough_labels(coder):
-    shard = shard_of(coder, [record(0, "痛風あり。高血圧症あり。", ["M1099", "I10"])])
+    shard = shard_of(coder, [record(0, "片頭痛あり。高血圧症あり。", ["G439", "I10"])])
     decision = coder.setup.model.decision
     assert tuned_threshold(decision, [shard] * 5, start=1.0) == 1.0
     assert tuned_threshold(decision, [shard] * 100, start=1.0) < 1.0

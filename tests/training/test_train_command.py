@@ -16,7 +16,7 @@ from byomei.training.keyed_records import read_jsonl
 from byomei.training.metrics import tally
 
 CORPUS = Path(__file__).resolve().parents[2] / "corpus"
-DISEASES = {"気管支喘息": "J459", "急性虫垂炎": "K358", "帯状疱疹": "B029", "鉄欠乏性貧血": "D509", "痛風": "M1099"}
+DISEASES = {"気管支喘息": "J459", "急性虫垂炎": "K358", "帯状疱疹": "B029", "鉄欠乏性貧血": "D509", "片頭痛": "G439"}
 
 
 def habit(term, code, count=30):
@@ -113,7 +113,7 @@ def hospital(tmp_path_factory):
     records += [(f"d{number}", "糖尿病で通院中。", "E11.9") for number in range(30)]
     # One patient's nickname goes with a code as faithfully as any abbreviation.
     records += [("regular", f"ポンタロ、{number}回目の来院。", "N185") for number in range(12)]
-    records += [("odd", "気管支喘息と診断した。", "J459, A00.7"), ("", "痛風あり。", "M1099"), ("blank", " ", "I10")]
+    records += [("odd", "気管支喘息と診断した。", "J459, A00.7"), ("", "片頭痛あり。", "G439"), ("blank", " ", "I10")]
     arguments = files_of(folder, records)
     assert train(arguments, folder / "model", "--group-column", "patient") == 0
     return SimpleNamespace(model=folder / "model", records=arguments[0], labels=arguments[1:])

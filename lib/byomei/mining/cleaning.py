@@ -4,9 +4,10 @@ import html
 import re
 import unicodedata
 
-_INLINE_TAG = re.compile(r"</?(?:a|b|em|font|i|mark|small|span|strong|su[bp]|u|wbr)(?:\s[^<>]*)?/?>", re.IGNORECASE)
 # Attributes need a value, so that the text between two comparisons (a<b and c>d) is not taken for a tag.
-_OTHER_TAG = re.compile(r"</?[A-Za-z][A-Za-z0-9]*(?:\s[^<>=]*=[^<>]*)?\s?/?>|<!--[^<>]*-->")
+_ATTRIBUTES = r"(?:\s[^<>=]*=[^<>]*)?\s?/?"
+_INLINE_TAG = re.compile(rf"</?(?:a|b|em|font|i|mark|small|span|strong|su[bp]|u|wbr){_ATTRIBUTES}>", re.IGNORECASE)
+_OTHER_TAG = re.compile(rf"</?[A-Za-z][A-Za-z0-9]*{_ATTRIBUTES}>|<!--[^<>]*-->")
 # NFKC would turn a circled list number into a digit of the next term. Private-use characters are bullets from PDFs.
 _SPECIAL = re.compile("[\u00ad\u200b-\u200f\u2060\ufeff‐-―−‘’`´【】〔〕①-⒛❶-➓\ue000-\uf8ff]")
 _REPLACEMENTS = {

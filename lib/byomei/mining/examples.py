@@ -74,7 +74,7 @@ def _with_latin_part(english: str, translation: str, other_term: str, chance: ra
 
 
 def rearranged(examples: Sequence[Example], count: int, language: Language, links: Links) -> Iterator[Example]:
-    """The examples' pairs in other surroundings: after one another's sentences, and in glossaries.
+    """The examples' pairs in other surroundings: after one another's sentences, in glossaries, or untranslated.
 
     Most running text has one layout and easy boundaries, which would leave the selector unready for the rest.
     """
@@ -94,7 +94,11 @@ def rearranged(examples: Sequence[Example], count: int, language: Language, link
         if chance.random() < 0.2:
             english, translation = _with_latin_part(english, translation, chance.choice(listed)[0], chance)
         opening, sequel = chance.choice(openings or [""]), chance.choice(sequels)
-        if chance.random() < 0.5:
+        layout = chance.random()
+        if layout < 0.12:
+            space = chance.choice(("", " "))
+            before, after, translation = opening + space, space + sequel, ""
+        elif layout < 0.6:
             before, after = f"{opening}{translation}(", f"){sequel}"
         else:
             entry, parting = chance.choice(_ENTRIES), chance.choice(_PARTINGS)
@@ -106,4 +110,5 @@ def rearranged(examples: Sequence[Example], count: int, language: Language, link
         glossed = any(found.key == key for found in sight("", before + english + after, language, None))
         sighting = Sighting(key, english, before[-CONTEXT:], after[:CONTEXT], "", glossed, 0)
         contexts = describe([sighting], language, links if chance.random() < 0.8 else {})
-        yield from (one for one in label(contexts, {language.key(translation)}, 0.3) if one.answer != NO_TRANSLATION)
+        made = label(contexts, {language.key(translation)} - {""}, 0.3)
+        yield from (one for one in made if one.answer != NO_TRANSLATION or not translation)

@@ -21,6 +21,9 @@ _SHAPE = re.compile(rf"([A-Z]+(?![a-z]))|{'|'.join(f'({pattern})' for _, pattern
 _LATIN_END = re.compile(f"[{LATIN}\\d][ -]?$")
 _LATIN_START = re.compile(f"[ -]?[{LATIN}\\d]")
 _PART = re.compile(f"[{LATIN}]+|\\d+|[-/]")
+_PREPOSITION = re.compile(r"\b(?:of|with|without|and|or|by|to|in)\b")
+# A window that begins after one of these is likely to be a name from end to end.
+_LIST_MARK = re.compile(r"(?:[•、,;:]|[A-E\d][.)]) ?$")
 _NUMERAL = re.compile(r"\d|\b[IVX]+\b|\btype\b")
 
 # The "edge" is the candidate's unit that is furthest from the term, and "outside" is what comes next.
@@ -35,6 +38,7 @@ FEATURES = (
     "english_words",
     "english_letters",
     "english_numeral",
+    "english_preposition",
     "latin_near_edge",
     "near_edge_in_term",
     "gap_in_term",
@@ -44,6 +48,9 @@ FEATURES = (
     "length_ratio_squared",
     "one_character",
     "whole_window",
+    "units_outside",
+    "short_rest",
+    "list_item",
     "text_ends",
     "space_outside",
     "spaces_inside",
@@ -239,6 +246,7 @@ def _spans(
         math.log1p(len(english)),
         math.log1p(letters) - 3,
         _NUMERAL.search(sighting.english) is not None,
+        _PREPOSITION.search(lowered) is not None,
         not native[0],
         copied[0],
         not parts.isdisjoint(_PART.findall(window.gap.lower())),
@@ -250,6 +258,7 @@ def _spans(
     first_word, last_word = (english[0], english[-1]) if english else ("", "")
     inside = _hashed(f"gap{side}{gap}", f"gaps{side}{gap.replace(' ', '')}|{beyond}", f"near{side}{words[0][0]}")
     nearby = language.key(f"{sighting.before}|{sighting.after}")
+    listed = front and _LIST_MARK.search(window.text[: window.units[-1][0]][-3:]) is not None
     functional = verbs = foreign = length = 0
 
     for last, unit in enumerate(units):
@@ -281,6 +290,9 @@ def _spans(
             ratio * ratio,
             len(key) == 1,
             whole,
+            math.log(count - last),
+            0 < count - 1 - last <= 3,
+            listed,
             not outside,
             outside[:1] == " ",
             min(written.count(" "), 3),

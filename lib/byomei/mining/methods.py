@@ -21,6 +21,8 @@ def load_method(name: str, language: str, settings: Settings, selector: str | Pa
     if name not in METHODS:
         raise ByomeiError(f"unknown method {name!r}: choose from {', '.join(METHODS)}")
     path = Path(selector or shipped_selector(name, language))
+    if selector and not path.is_file():
+        raise ByomeiError(f"cannot read {path}: No such file")
     if name == Aligned.name:
         return Aligned(language, Selector.load(path, language), settings.threshold)
     if name == Tree.name:

@@ -13,8 +13,11 @@ from byomei.mining.examples import NO_TRANSLATION, Example, label, rearranged
 from byomei.mining.features import CUE_BUCKETS, FEATURES, describe
 from byomei.mining.selector import WEIGHTS, Batch, Selector, starts
 
-_HIDDEN = 48
+_HIDDEN = 96
 _EPOCHS = 10
+_MIN_STEPS = 150  # a short list makes few batches
+_DROPOUT = 0.15
+_CUE_DROPOUT = 0.3
 _BATCH = 128
 _SURE = 0.9
 _SELF_TAUGHT_WEIGHT = 0.3
@@ -62,13 +65,15 @@ def fit(examples: Sequence[Example], start: Selector | None) -> tuple[np.ndarray
     network = torch.optim.AdamW([hidden, hidden_bias, output], lr=0.01, weight_decay=0.02)
     # Adagrad's starting sum keeps a cue that was seen once or twice from gaining much weight.
     cues = torch.optim.Adagrad([cue_weights], lr=0.2, initial_accumulator_value=1.0)
-    schedule = torch.optim.lr_scheduler.LinearLR(network, 1.0, 0.0, _EPOCHS * len(batches))
-    for _ in range(_EPOCHS):
+    epochs = max(_EPOCHS, _MIN_STEPS // len(batches))
+    schedule = torch.optim.lr_scheduler.LinearLR(network, 1.0, 0.0, epochs * len(batches))
+    for _ in range(epochs):
         for index in torch.randperm(len(batches), generator=chance).tolist():
             batch, chunk = batches[index]
-            scores = torch.relu(torch.from_numpy(batch.features) @ hidden + hidden_bias) @ output
+            active = (torch.rand(len(output), generator=chance) > _DROPOUT) / (1 - _DROPOUT)
+            scores = torch.relu(torch.from_numpy(batch.features) @ hidden + hidden_bias) @ (output * active)
             # Dropping cues makes the features carry the words that training never saw.
-            kept = (torch.rand(CUE_BUCKETS, generator=chance) > 0.3) / 0.7
+            kept = (torch.rand(CUE_BUCKETS, generator=chance) > _CUE_DROPOUT) / (1 - _CUE_DROPOUT)
             used = initial_cues + (cue_weights - initial_cues) * kept
             spans = torch.from_numpy(np.repeat(np.arange(len(scores)), batch.cue_counts))
             scores = scores.index_add(0, spans, used.index_select(0, torch.from_numpy(batch.cues)))

@@ -15,8 +15,10 @@ _TOKEN = re.compile(rf"([{LATIN}]+)(?:'[sS]\b)?|\d+|(?![-'])[!-~]|[^ -~{LATIN}]+
 _WORD = rf"[{LATIN}\d][{LATIN}\d']*+"
 _PHRASE = re.compile(rf"{_WORD}(?:[ /-]{{1,2}}{_WORD})*+")
 _ORDINARY_WORD = re.compile("[a-z]{3}")
-# Citations, amounts and companies.
-_NO_TERM = re.compile(r"\bet ?al\b|^[\d ]+[a-z]|/[a-zA-Z]{1,3}$|^in [A-Z][a-z]+$|\b(?:Inc|Ltd|Corp|LLC)\b")
+# Citations, amounts, captions and companies.
+_NO_TERM = re.compile(
+    r"\bet ?al\b|^[\d ]+[a-z]|/[a-zA-Z]{1,3}$|^in [A-Z][a-z]+$|^(?:Table|Fig\w*) ?\d|\b(?:Inc|Ltd|Corp|LLC)\b"
+)
 _CITED = re.compile(r" ?[,;][^()]*(?:19|20)\d\d| ?, ?(?:[A-Z][a-z]+ ?[,&)]|&|USA)|://")  # authors, makers, addresses
 _OPENED = re.compile(r"[(\[] ?(?:[A-Z][\w-]{1,7} ?[,;:] ?)?$")
 _CLOSERS = tuple(")],;:")

@@ -21,14 +21,15 @@ _RUN = re.compile(rf"(?<![a-z])[a-z](?:[.&][a-z])+(?![a-z])|{PHRASE.pattern}")
 # The coder takes a run of Latin or of katakana as one word, wherever Sudachi cuts it.
 _ONE_WORD = re.compile(rf"[a-zα-ω](?:[-.&]?[a-zα-ω0-9])*[-.&]?|[{KATAKANA}]+")
 _KANJI = re.compile(f"[{KANJI}]")
-_SERIAL_NUMBER = re.compile(r"\d{3}")
+_SERIAL_NUMBER = re.compile(r"\d{4}")
 _COMMON_KINDS = ("サ変可能", "副詞可能", "サ変形状詞可能", "形状詞可能", "助数詞可能")
 
 _ASIDE = r"[」\"]? ?(?:\([^()]{0,30}\))? ?"
 _DIAGNOSIS_AFTER = re.compile(
     _ASIDE
     + r"(?:[との](?:確定)?診断|の?疑|が疑|を疑|の(?:ため|増悪|急性増悪|再発|再燃|既往|患者|治療|加療)|に(?:対|て|よる)"
-    r"|[をが](?:発症|認|合併|併発|指摘)|で(?:緊急)?(?:入院|通院|加療|治療|受診|外来|紹介|当院|内服|あ[るっ])|あり|s/o)"
+    r"|[をが](?:発症|認|合併|併発|指摘)|で(?:緊急)?(?:入院|通院|加療|治療|受診|外来|紹介|当院|内服|あ[るっ])|あり|s/o"
+    r"|として|と(?:判|考え|思わ)|が(?:判明|あ[るりっ]|[み見]られ)|を(?:呈|来|きた|契機|治療)|の(?:状態|所見|経過|精査|管理))"
 )
 _DIAGNOSIS_BEFORE = re.compile(r"(?:(?:診断名?|病名|併存症|合併症|既往歴?|dx)[】\]:はに \n]+|#\d*[ .):]*)$")
 # Tests, drugs, procedures, headings and people go with a disease as faithfully as its name does.

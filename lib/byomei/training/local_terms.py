@@ -15,6 +15,7 @@ _LEAST_MISSED = 0.3
 # Many thousands of phrases are tried, so a term must be this unlikely to agree with its code by chance.
 _CHANCE = 1e-6
 _LEAST_WITHOUT_CONTRAST = 10
+_LEAST_AS_DIAGNOSIS: dict[int, float] = {Novelty.ORDINARY: 0.6, Novelty.JARGON: 0.2, Novelty.UNKNOWN: 0}
 
 
 class CodeCounts(NamedTuple):
@@ -83,12 +84,11 @@ def _is_credible(candidate: Candidate, counts: CodeCounts) -> bool:
     if candidate.is_spelled_out and candidate.own_code[0] != counts.code[0]:
         return False
     # A word that Sudachi knows, such as a drug's name, has to be used as a diagnosis is.
-    least_as_diagnosis = {Novelty.ORDINARY: 0.6, Novelty.JARGON: 0.2, Novelty.UNKNOWN: 0}[Novelty(candidate.novelty)]
-    if not candidate.own_code and candidate.as_diagnosis < least_as_diagnosis:
-        return False
+    looks_right = bool(candidate.own_code) or candidate.as_diagnosis >= _LEAST_AS_DIAGNOSIS[candidate.novelty]
+    is_bare_abbreviation = candidate.term.isascii() and candidate.as_other < 0.1
     share = counts.labelled / counts.records
     if binom.sf(candidate.labelled - 1, candidate.seen, share) < _CHANCE:
-        return True
+        return looks_right or is_bare_abbreviation
     # Where most records have the code, every phrase agrees with it, and only the looks of one can speak for it.
     is_common = explains >= max(_LEAST_WITHOUT_CONTRAST, _LEAST_MISSED * counts.missed)
-    return share >= 0.25 and is_common and candidate.novelty > Novelty.ORDINARY
+    return share >= 0.25 and is_common and looks_right and candidate.novelty > Novelty.ORDINARY
