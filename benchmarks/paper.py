@@ -61,7 +61,6 @@ def main():
     parser.add_argument("--tuning", type=int, default=50, help="records to choose the epoch and threshold on")
     parser.add_argument("--epochs", type=int, default=3)
     parser.add_argument("--windows", type=int, nargs="+", default=[1, 3, 5])
-    parser.add_argument("--float32", action="store_true", help="for a CPU on which bfloat16 is slow")
     arguments = parser.parse_args()
     torch.set_num_threads(1)
     settings = Settings(epochs=arguments.epochs)
@@ -82,8 +81,7 @@ def main():
     text = pd.DataFrame([record[:3] for record in rest], columns=["record_id", "group", "text"])
     vectors = word_vectors(start_session("byomei benchmark").createDataFrame(text), settings)
     print(f"word2vec: {len(vectors)} words from {len(rest)} records")
-    precision = torch.float32 if arguments.float32 else torch.bfloat16
-    fitter = PaperFitter(names, lambda side, work, tool: [work(tool, sides[side])], settings, default.device, precision)
+    fitter = PaperFitter(names, lambda side, work, tool: [work(tool, sides[side])], settings, default.device)
     for shape in itertools.starmap(PaperSettings, itertools.product(arguments.windows, (True, False), (True, False))):
         coder, epoch = fitter.fit(initial_model(names, vectors, shape, settings.seed))
         print(

@@ -68,7 +68,7 @@ def run(path: Path, device: str) -> None:
     inputs = dict(np.load(path))
     batch = 1 if device == "cpu" else 256
     reference = None
-    for dtype in (torch.float32, torch.bfloat16 if device == "cpu" else torch.float16):
+    for dtype in [torch.float32] if device == "cpu" else [torch.float32, torch.float16]:
         score(inputs | {"texts": inputs["texts"][:batch]}, device, dtype, batch)
         seconds, best = score(inputs, device, dtype, batch)
         reference = best if reference is None else reference

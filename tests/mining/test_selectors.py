@@ -15,13 +15,15 @@ from byomei.mining.settings import Settings
 ORGANS = {"liver": "肝臟", "kidney": "腎臟", "heart": "心臟", "spleen": "脾臟", "colon": "大腸", "skin": "皮膚"}
 TROUBLES = {"tumor": "腫瘤", "bleeding": "出血", "infection": "感染", "atrophy": "萎縮", "failure": "衰竭"}
 PAIRS = {f"{organ} {trouble}": one + other for organ, one in ORGANS.items() for trouble, other in TROUBLES.items()}
+OPENINGS = ("病人有", "診斷為")
 
 
 @pytest.fixture
 def train(tmp_path):
-    def run(pairs, *options, layout="病人有{chinese}({english})。"):
+    def run(pairs, *options, prefix=""):
         rows = [
-            {"url": f"https://example.org/{english}", "summary": layout.format(english=english, chinese=chinese)}
+            {"url": f"https://example.org/{opening}/{english}", "summary": f"{opening}{prefix}{chinese}({english})。"}
+            for opening in OPENINGS
             for english, chinese in PAIRS.items()
         ]
         (tmp_path / "snippets.jsonl").write_text("\n".join(map(json.dumps, rows)))
@@ -34,7 +36,7 @@ def train(tmp_path):
 
 def test_a_selector_learns_the_convention_of_its_pairs(train, translate, tmp_path):
     with_prefix = {english: f"疑似{chinese}" for english, chinese in PAIRS.items()}
-    assert train(with_prefix, layout="病人有疑似{chinese}({english})。") == 0
+    assert train(with_prefix, prefix="疑似") == 0
     texts = ["檢查發現疑似胰臟壞死(pancreatic necrosis)。"]
     assert translate(texts) == {"pancreatic necrosis": "胰臟壞死"}
     assert translate(texts, selector=tmp_path / "own") == {"pancreatic necrosis": "疑似胰臟壞死"}
@@ -46,7 +48,7 @@ def test_a_trained_tree_prints_its_rules_and_translates(train, translate, tmp_pa
     printed = capsys.readouterr().out
     assert "if " in printed
     assert "right with probability" in printed
-    texts = [f"病人有{chinese}({english})。" for english, chinese in PAIRS.items()]
+    texts = [f"{opening}{chinese}({english})。" for opening in OPENINGS for english, chinese in PAIRS.items()]
     found = translate(texts, method="tree", selector=tmp_path / "own")
     assert len(found.items() & PAIRS.items()) >= 20
 

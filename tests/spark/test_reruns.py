@@ -6,6 +6,7 @@ from filelock import FileLock
 
 from byomei.spark import store, tables
 from byomei.spark.locations import Location
+from byomei.spark.session import start_session
 
 PNEUMONIA, ASTHMA, GOUT, NOTHING = "細菌性肺炎と診断した。", "気管支喘息と診断した。", "痛風と診断した。", "来院した。"
 DATED = {"header": ("record_id", "text", "更新日時")}
@@ -150,6 +151,8 @@ def test_a_first_run_killed_after_its_last_commit_is_not_applied_twice(night, re
     # As if it had been killed while creating this table: data files, and no commit.
     for commit in (results.path / "mentions" / "_delta_log").glob("*0.*"):
         commit.unlink()
+    # A kill would have taken the JVM, and with it Delta's memory of that commit.
+    start_session()._jvm.org.apache.spark.sql.delta.DeltaLog.clearCache()
     night([("a", GOUT)])
     assert [len(results.rows(table)) for table in ("codes", "mentions", "records", "runs")] == [1, 1, 1, 2]
 

@@ -23,7 +23,7 @@ _LONGEST_EVIDENCE = 40
 
 
 class PaperCoder:
-    """Holds the names' n-gram embeddings, computed once. `precision` is that of the similarity matrix."""
+    """Holds the names' n-gram embeddings, computed once."""
 
     def __init__(
         self,
@@ -31,14 +31,13 @@ class PaperCoder:
         names: WordedNames,
         windows: NameWindows,
         device: str = "cpu",
-        precision: torch.dtype = torch.float32,
     ) -> None:
         self.model, self.names, self.windows = model, names, windows
         self.model_id, self.threshold = model.model_id, model.threshold
-        self._device, self._precision = resolve_device(device), precision
+        self._device = resolve_device(device)
         self._matrix = copy.deepcopy(model.matrix).to(self._device).requires_grad_(False)
         vectors, weights = self._matrix.encode_names(windows.windows.to(self._device))
-        self._grams = Grams(vectors.to(precision), weights)
+        self._grams = Grams(vectors, weights)
         self._places, self._mask = windows.grams.to(self._device), windows.mask.to(self._device)
         self._placed = {self._device: self}
 
@@ -50,11 +49,11 @@ class PaperCoder:
     def to(self, device: str) -> "PaperCoder":
         place = resolve_device(device)
         if place not in self._placed:
-            self._placed[place] = PaperCoder(self.model, self.names, self.windows, device, self._precision)
+            self._placed[place] = PaperCoder(self.model, self.names, self.windows, device)
         return self._placed[place]
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return PaperCoder, (self.model, self.names, self.windows, "cpu", self._precision)
+        return PaperCoder, (self.model, self.names, self.windows, "cpu")
 
     def code(self, texts: Iterable[str], threshold: float | None = None, device: str = "cpu") -> list[CodedRecord]:
         """The method finds no mentions and knows no status, so every code is `present`."""
@@ -74,7 +73,7 @@ class PaperCoder:
 
     def logits(self, windows: Tensor, features: Tensor) -> Tensor:
         """Equations 2 to 7 for every name, before the sigmoid."""
-        vectors = encode_record(self._matrix, windows.to(self._device)).to(self._precision)[None]
+        vectors = encode_record(self._matrix, windows.to(self._device))[None]
         record = Grams(vectors, vectors.new_ones(vectors.shape[:2]))
         scores = score_all_names(self._matrix, record, self._grams, self._places, self._mask)[0]
         return self._matrix(scores, features.to(self._device)).cpu()

@@ -19,6 +19,9 @@ _PLACES_A_TERM = 3
 _WORD = re.compile(f"[{LATIN}]{{2,}}")
 _GRAMMAR = frozenset(("of", "the", "and", "in", "to", "by", "for"))
 
+# Stands in a table of links for all English, with each native piece at its greatest strength.
+ANY_WORD = ""
+
 Links = dict[str, dict[str, float]]  # English piece, native piece, strength
 
 
@@ -67,6 +70,9 @@ def merge_links(first: Links, second: Links) -> Links:
     for piece, known in second.items():
         into = merged.setdefault(piece, {})
         into.update({other: strength for other, strength in known.items() if strength > into.get(other, 0.0)})
+    strongest = merged.setdefault(ANY_WORD, {})
+    for known in list(merged.values()):
+        strongest.update({other: strength for other, strength in known.items() if strength > strongest.get(other, 0.0)})
     return merged
 
 

@@ -8,7 +8,7 @@ from itertools import accumulate
 from typing import NamedTuple
 from zlib import crc32
 
-from byomei.mining.alignment import Links, english_words, unit_strengths
+from byomei.mining.alignment import ANY_WORD, Links, english_words, unit_strengths
 from byomei.mining.language import LATIN, Language
 from byomei.mining.sightings import Sighting, overlap
 from byomei.mining.sounds import consonants, sounds_like
@@ -78,6 +78,10 @@ FEATURES = (
     "edge_gain",
     "window_link",
     "least_word_known",
+    "edge_claimed",
+    "outside_claimed",
+    "claimed_inside",
+    "function_word_at_start",
     "other_contexts",
     "contexts_shared",
     "contexts_shared_longer",
@@ -232,6 +236,10 @@ def _spans(
         for word, row in zip(english, strengths, strict=True)
     ]
     linkage = _link_features(strengths, count)
+    # 孤発性 is known to mean sporadic, so it is no part of a term that does not say so.
+    known = unit_strengths(ANY_WORD, units if front else units[::-1], links)[:: 1 if front else -1]
+    claimed = [max(strength - row[0], 0.0) for strength, row in zip(known, linkage, strict=True)]
+    claimed_inside = list(accumulate(claimed))
 
     letters = len(sighting.english)
     expected = math.log(1 + letters / 5 + len(english) / 2)
@@ -310,6 +318,10 @@ def _spans(
             sounds[last],
             max(sounds[last + 1 : last + 5], default=0.0),
             *linkage[last],
+            claimed[last],
+            0.0 if whole else claimed[last + 1],
+            math.log1p(claimed_inside[last]),
+            (tag if front else words[0][1]).startswith(language.function_tags),
             math.log1p(agreement.others),
             (agreement.shared[key] - 1) / others,
             0.0 if whole else (agreement.shared[keys[last + 1]] - 1) / others,

@@ -128,14 +128,13 @@ class PaperFitter:
     over: ShardMap
     settings: Settings
     device: torch.device
-    precision: torch.dtype = torch.float32
 
     def fit(self, model: PaperModel) -> tuple[PaperCoder, int]:
         """Fits `model` in place. Returns its coder at the best epoch and threshold, and that epoch."""
         windows = NameWindows(self.names, model.vocabulary, model.matrix.settings.window)
 
         def snapshot() -> PaperCoder:
-            return PaperCoder(replace(model), self.names, windows, precision=self.precision)
+            return PaperCoder(replace(model), self.names, windows)
 
         chance, best = random.Random(self.settings.seed), BestEpoch(model.matrix)
         optimiser = torch.optim.Adam(model.matrix.parameters(), fused=True)
