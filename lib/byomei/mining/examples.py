@@ -33,6 +33,8 @@ _ENTRIES = (
     "{t} XY: ({e})",
     "{t},{e}",
 )
+# What may stand before a term inside its bracket: a catalogue number, or another English name.
+_LEADS = ("MIM# {n}, ", "OMIM {n}; ", "{o}, ", "{o}、", "{o}; ", "{o} (", "{o} or ")
 _PARTINGS = (". ", ". ", "。", "; ", " 12. ", ". 270.6. ", " ... ", "•", "、")
 
 
@@ -73,6 +75,13 @@ def _with_latin_part(english: str, translation: str, other_term: str, chance: ra
     return f"{name} {english}", f"{name}{space}{translation}"
 
 
+def _with_companion(
+    first: tuple[str, str], second: tuple[str, str], language: Language, chance: random.Random
+) -> tuple[str, str]:
+    """A made-up long name, whose translation runs across a function word."""
+    return f"{first[0]} with {second[0]}", chance.choice(language.with_forms).format(a=first[1], b=second[1])
+
+
 def rearranged(examples: Sequence[Example], count: int, language: Language, links: Links) -> Iterator[Example]:
     """The examples' pairs in other surroundings: after one another's sentences, in glossaries, or untranslated.
 
@@ -93,12 +102,17 @@ def rearranged(examples: Sequence[Example], count: int, language: Language, link
         english, translation = chance.choice(mixed if chance.random() < 0.15 else listed)
         if chance.random() < 0.2:
             english, translation = _with_latin_part(english, translation, chance.choice(listed)[0], chance)
+        elif chance.random() < 0.06:
+            english, translation = _with_companion((english, translation), chance.choice(listed), language, chance)
         opening, sequel = chance.choice(openings or [""]), chance.choice(sequels)
         layout = chance.random()
         if layout < 0.12:
             space = chance.choice(("", " "))
             before, after, translation = opening + space, space + sequel, ""
-        elif layout < 0.6:
+        elif layout < 0.17:
+            lead = chance.choice(_LEADS).format(n=chance.randrange(100_000, 700_000), o=chance.choice(listed)[0])
+            before, after = f"{opening}{translation}({lead}", f"){sequel}"
+        elif layout < 0.62:
             before, after = f"{opening}{translation}(", f"){sequel}"
         else:
             entry, parting = chance.choice(_ENTRIES), chance.choice(_PARTINGS)

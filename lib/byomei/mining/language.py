@@ -27,6 +27,7 @@ class Language:
     end_words: tuple[str, ...]
     function_tags: tuple[str, ...]
     verb_tags: tuple[str, ...]
+    with_forms: tuple[str, ...]
     folding: dict[int, int]
     native: re.Pattern[str]
     tagged_words: Callable[[str], TaggedWords]
@@ -59,6 +60,7 @@ def load_language(code: str) -> Language:
         end_words=tuple(entry["end_words"]),
         function_tags=tuple(entry["function_tags"]),
         verb_tags=tuple(entry["verb_tags"]),
+        with_forms=tuple(entry["with_forms"]),
         folding=folding,
         native=re.compile(f"[{entry['script']}]+"),
         tagged_words={"jieba": _jieba_words, "sudachi": _sudachi_words}[entry["segmenter"]],

@@ -13,6 +13,8 @@ from byomei.mining.sightings import Sighting
 
 MAX_UNITS = 24
 _MAX_GAP = 24
+# Inside a bracket, a term may follow other English names.
+_MAX_BRACKETED_GAP = 44
 _MIRROR = str.maketrans("()[]", ")(][")
 _LEAD_WORD = re.compile(rf"[{LATIN}\d][{LATIN}\d']*")
 _LEAD = re.compile(rf"[{LATIN}\d][{LATIN}\d'/ -]*$")
@@ -43,6 +45,8 @@ def side_windows(sighting: Sighting, language: Language, front: bool) -> list[Wi
     text = sighting.before if front else sighting.after
     outward = text[::-1].translate(_MIRROR) if front else text
     nearest = language.native.search(outward, 0, _MAX_GAP + 1)
+    if nearest is None and front and ")" in outward[:_MAX_BRACKETED_GAP].partition("(")[0]:
+        nearest = language.native.search(outward, 0, _MAX_BRACKETED_GAP + 1)
     if nearest is None:
         return []
     edges = [nearest.start()]
