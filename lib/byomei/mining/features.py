@@ -208,6 +208,13 @@ def _link_features(strengths: list[list[float]], count: int) -> list[tuple[float
     return rows
 
 
+def _is_from_term(unit: str, term: str, parts: set[str]) -> bool:
+    """Whether a Latin unit repeats part of the English, whole or shortened: mtDNA, or HL for Hodgkin lymphoma."""
+    if unit in parts or (len(unit) > 3 and (unit[:4] in term or unit[-3:] in parts)):
+        return True
+    return len(unit) > 1 and unit in "".join(word[0] for word in english_words(term))
+
+
 def _spans(
     sighting: Sighting, window: Window, language: Language, links: Links, agreement: _Agreement
 ) -> Iterator[Span]:
@@ -218,10 +225,8 @@ def _spans(
     english, lowered = english_words(sighting.english), sighting.english.lower()
     native = [language.native.match(unit) is not None for unit in units]
     parts = set(_PART.findall(lowered))
-    copied = [
-        not own and (unit in parts or (len(unit) > 3 and unit[:4] in lowered))
-        for unit, own in zip(units, native, strict=True)
-    ] + [False]
+    copied = [not own and _is_from_term(unit, lowered, parts) for unit, own in zip(units, native, strict=True)]
+    copied.append(False)
 
     spoken = [consonants(word) for word in english]
     said = [consonants(unit) for unit in units]
