@@ -7,6 +7,7 @@ import argparse
 import importlib.util
 from dataclasses import asdict, replace
 from pathlib import Path
+from statistics import fmean
 
 import torch
 
@@ -98,9 +99,7 @@ def print_calibration(coder: Coder, records: list[dict]) -> None:
             outcomes.append((row["probability"], is_sure))
     for low, high in ((0, 0.6), (0.6, 0.8), (0.8, 0.9), (0.9, 1.01)):
         chances, rights = zip(*(outcome for outcome in outcomes if low <= outcome[0] < high), strict=True)
-        print(
-            f"mean probability {sum(chances) / len(chances):.2f}: {sum(rights) / len(rights):.2f} of {len(rights)} right"
-        )
+        print(f"mean probability {fmean(chances):.2f}: {fmean(rights):.2f} of {len(rights)} right")
 
 
 def main() -> None:

@@ -117,7 +117,7 @@ def measure() -> list[tuple[str, str]]:
         ),
         (
             "Coder.lookup against TF-IDF neighbours",
-            f"{neighbours / lookup:.1f} times its rate ({terms / lookup:,.0f} and {terms / neighbours:,.0f} terms a second)",
+            f"{neighbours / lookup:.1f} times its rate ({terms / lookup:,.0f} and {terms / neighbours:,.0f} a second)",
         ),
     ]
 

@@ -65,4 +65,4 @@ def is_unspecified(code: str) -> bool:
 
 def needs_site(code: str) -> bool:
     """Whether the code is that of a lesion with no organ, whose specific codes lie in other categories."""
-    return code.startswith(("C80", "C799", "D489", "D369", "D219", "T14", "I839", "I729", "I829"))
+    return code.startswith(("C80", "C799", "D489", "D369", "D379", "D219", "T14", "I839", "I729", "I829"))

@@ -51,7 +51,7 @@ def run(arguments: argparse.Namespace) -> int:
     from byomei.spark.incoming import RecordLayout
 
     # On a cluster only the executors need the card.
-    if spark.sparkContext.master.startswith("local"):
+    if str(spark.sparkContext.master).startswith("local"):
         resolve_device(arguments.device)
     kept = list(dict.fromkeys(arguments.keep_column))
     summary = code_records(

@@ -1,5 +1,6 @@
 """From a record's findings to its diagnoses: one per code, settled over time, and as specific as the rules allow."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -14,6 +15,11 @@ _MOST_PLACES = 12
 # Three-character codes that are as open as a .9 code.
 _OPEN_CODES = ("E14", "I64", "N19", "F03", "K37", "J22", "J40", "J42", "I38", "E46")
 _LIFELONG = ("E10", "E11", "M32", "B24")
+# What follows a site that the disease has spared: 小脳や脳幹に異常なし.
+_SPARED = re.compile(
+    r"[^ぁ-ゖ。\n,]{0,3}(?:[やと・][^ぁ-ゖ。\n,]{1,8})*(?:など)?(?:に[はも]?|[はも]|への)(?:明らかな|特に)?"
+    r"(?:正常|保たれ|温存|及[ばん](?:ず|な|でいな)|(?:異常|病変|問題|浸潤|進展)(?:所見|信号|陰影)?[はをも]?(?:な[しくいか]|[認み][めら]れ?[なず]))"
+)
 
 
 def group(findings: Sequence[Finding]) -> list[Diagnosis]:
@@ -117,10 +123,13 @@ def places(reading: Reading, diagnosis: Diagnosis, scope: str) -> list[tuple[int
 def is_affirmed(reading: Reading, diagnosis: Diagnosis, begin: int, end: int) -> bool:
     """Whether words outside a diagnosis's own mentions can be taken to describe it."""
     if (host := reading.finding_at(end - 1)) is None:
-        return reading.context.verdict(begin, end)[0] in (*AFFIRMED, "none", diagnosis.status)
+        is_spared = _SPARED.match(reading.normal.text, end, end + 60)
+        return not is_spared and reading.context.verdict(begin, end)[0] in (*AFFIRMED, "none", diagnosis.status)
     # 下葉 in 下葉肺炎 says nothing about a lung cancer.
-    letters = {host.entry.icd10[0], diagnosis.entry.icd10[:1]}
-    is_borrowed = host.begin <= begin and end < host.end and len(letters) > 1 and not letters <= set("CDR")
+    code, letters = diagnosis.entry.icd10, {host.entry.icd10[0], diagnosis.entry.icd10[:1]}
+    # A mass may turn out to be the cancer, but a benign tumour has been named for what it is.
+    is_other = host.entry.icd10[:3] != code[:3] if "D10" <= code < "D37" else len(letters) > 1 and letters - set("CDR")
+    is_borrowed = host.begin <= begin and end < host.end and is_other
     is_lifelong = host.status == "history" and host.entry.icd10.startswith(_LIFELONG)
     return (host.status in ("present", diagnosis.status) or is_lifelong) and not is_borrowed
 

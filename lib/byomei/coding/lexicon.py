@@ -6,9 +6,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from rapidfuzz import fuzz, process
-
 from byomei.catalogue.entries import Catalogue
+from byomei.catalogue.naming import NamesByCode
 from byomei.catalogue.synonyms import Synonym
 from byomei.coding.qualifiers import Qualifiers, find_qualifiers
 from byomei.coding.words import HEADS, LATIN, ORDINARY, PHRASE
@@ -129,9 +128,7 @@ class Resolver:
     def __init__(self, catalogue: Catalogue, terms: dict[str, int]) -> None:
         self._entries = catalogue.entries
         self._terms = terms
-        self._names: dict[str, dict[int, str]] = defaultdict(dict)
-        for position, entry in enumerate(catalogue.entries):
-            self._names[entry.icd10][position] = entry.name
+        self._names = NamesByCode(catalogue.entries)
 
     def entry_of(self, synonym: Synonym) -> int | None:
         """NO_ENTRY for a term that means no disease; None for one whose disease the catalogue lacks."""
@@ -144,8 +141,8 @@ class Resolver:
             entry = self._entries[named]
             if synonym.icd10 in (None, entry.icd10) or (not synonym.source and term_key(entry.name) == name):
                 return named
-        if synonym.icd10 in self._names:
-            return process.extractOne(synonym.name or synonym.term, self._names[synonym.icd10], scorer=fuzz.ratio)[2]
+        if (fittest := self._names.fittest(synonym.name or synonym.term, synonym.icd10)) is not None:
+            return fittest
         if synonym.source:
             missing = synonym.icd10 or synonym.name
             raise ByomeiError(f"{synonym.source}: the catalogue has no {missing}, given for {synonym.term}")

@@ -24,7 +24,7 @@ _FOREIGN = re.compile(f"[{KATAKANA}a-zà-ÿ']+")
 _LINKS = ("性", "型", "様", "関連", "後", "誘発", "由来")
 # Heads that say what a disease did, and so belong to its context: 胃癌再発なし.
 _EVENTS = ("再発", "転移", "播種", "発作", "形成", "低下", "減少", "感染", "痛", "病", "症", "熱")
-
+_DAY_OF_ILLNESS = ["病", "日"]
 
 # A range of words, and whether it is an exact term rather than a head.
 Core = tuple[int, int, bool]
@@ -127,7 +127,7 @@ class PhraseReader:
                     cores.append((first, last, key not in ORDINARY))
                     break
             else:
-                if last <= covered and keys[last - 1].endswith(HEADS):
+                if last <= covered and keys[last - 1].endswith(HEADS) and keys[last - 1 : last + 1] != _DAY_OF_ILLNESS:
                     cores.append((last - 1, last, False))
         return cores[::-1]
 

@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from byomei.catalogue.masters import checked_code
-from byomei.coding.words import DATA
+from byomei.coding.words import DATA, DRUG
 from byomei.errors import ByomeiError
 from byomei.files.tables import read_table
 from byomei.text.normalise import normalise_pattern
@@ -29,7 +29,7 @@ class Rule:
     # Compiled on first use: most runs meet a fraction of the rules.
     @cached_property
     def words_pattern(self) -> re.Pattern[str]:
-        return re.compile(normalise_pattern(self.words))
+        return re.compile(normalise_pattern(self.words.replace("<drug>", DRUG)))
 
     @cached_property
     def _partners(self) -> tuple[list[str], tuple[str, ...]]:

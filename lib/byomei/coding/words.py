@@ -14,6 +14,7 @@ NEUTRAL, OUTSIDERS, ORDINARY, SITELESS, ORGANS = (
     frozenset(map(term_key, _LISTS[name].split()))
     for name in ("neutral", "outsiders", "ordinary", "siteless", "organs")
 )
+DRUG = rf"(?:{'|'.join(_LISTS['drugs'].split())})(?:\([^()]{{1,20}}\))?(?:の?(?:投与|内服|服用|使用))?"
 
 _LETTER = f"{KANJI}{KATAKANA}a-z0-9à-öø-ÿα-ω〓"
 # A run of nouns. Hiragana ends it, and so does a space unless Latin stands before it.

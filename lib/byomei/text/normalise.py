@@ -12,9 +12,11 @@ HIRAGANA = "ぁ-ゖ"
 KATAKANA = "ァ-ヺー"
 _JAPANESE = KANJI + HIRAGANA + KATAKANA
 
-_VARIANTS = dict(
-    ["頚頸", "囊嚢", "膣腟", "欝鬱", "彎弯", "鼡鼠", "頰頬", "剝剥", "搔掻", "軀躯", "塡填", "顚顛", "瘦痩", "嚙噛", "蠟蝋", "繫繋", "屛屏", "灌潅", "臀殿", "癎癇", "靭靱", "鞏強", "髙高", "絛条", "脣唇", "腦脳", "臟臓", "齒歯", "氣気", "傳伝", "痹痺", "瘂唖", "啞唖", "撓橈", "‐-", "‑-", "‒-", "–-", "—-", "―-", "−-", "─-", "〜~", "·・", "•・", "’'", "‘'", "、,", "⊖-", "⊕+"]
-)
+_VARIANT_PAIRS = """
+頚頸 囊嚢 膣腟 欝鬱 彎弯 鼡鼠 頰頬 剝剥 搔掻 軀躯 塡填 顚顛 瘦痩 嚙噛 蠟蝋 繫繋 屛屏 灌潅 臀殿 癎癇 靭靱 鞏強
+髙高 絛条 脣唇 腦脳 臟臓 齒歯 氣気 傳伝 痹痺 瘂唖 啞唖 撓橈 ‐- ‑- ‒- –- —- ―- −- ─- 〜~ ·・ •・ ’' ‘' 、, ⊖- ⊕+
+"""
+_VARIANTS = {pair[0]: pair[1] for pair in _VARIANT_PAIRS.split()}
 _VARIANTS |= {"\t": " ", "\u2028": "\n", "\u2029": "\n", "\x85": "\n", "\x0b": "\n", "\x0c": "\n"}
 
 # Kana and look-alikes that stand for a hard kanji, each with enough context to leave ordinary words alone; then a dash

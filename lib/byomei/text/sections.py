@@ -60,14 +60,15 @@ class Layout:
         found = headings.find(text)
         self._begins = [0]
         self._sections: list[str | None] = [None]
-        for (begin, end, section), after in zip(found, [*found[1:], (len(text),)], strict=False):
+        starts = [begin for begin, _, _ in found]
+        for (begin, end, section), following in zip(found, [*starts[1:], len(text)], strict=False):
             self._begins.append(begin)
             self._sections.append(section)
             # These sections change a status, and doctors often go on with no new heading, so they end early.
-            if section in _LISTS and (stop := _list_end(text, end, section)) < after[0]:
+            if section in _LISTS and (stop := _list_end(text, end, section)) < following:
                 self._begins.append(stop)
                 self._sections.append(None)
-        ends = {match.end() for match in _SENTENCE_END.finditer(text)} | {begin for begin, _, _ in found}
+        ends = {match.end() for match in _SENTENCE_END.finditer(text)} | set(starts)
         self.sentence_edges = sorted(ends | {0, len(text)})
 
     def section_at(self, offset: int) -> str | None:

@@ -1,10 +1,11 @@
 """Training data composed from a catalogue's names: short records, since written ones are all long, and compounds."""
 
-import os
 import random
 import re
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
+
+from rapidfuzz.distance import Postfix
 
 from byomei.catalogue.entries import Entry
 from byomei.catalogue.icd import is_symptom, is_unspecified
@@ -134,7 +135,7 @@ def compose_scattered(entries: Sequence[Entry], count: int, seed: int) -> Iterat
     cases = []
     for entry in entries:
         if (wide := general.get(entry.icd10[:3])) and not is_unspecified(entry.icd10):
-            shared_end = len(os.path.commonprefix([entry.name[::-1], wide.name[::-1]]))
+            shared_end = Postfix.similarity(entry.name, wide.name)
             site = entry.name[: len(entry.name) - shared_end].removeprefix(wide.name[:-shared_end])
             if shared_end and site.endswith(_SITE_ENDINGS):
                 cases.append((wide.name, wide.icd10, site, entry.icd10))

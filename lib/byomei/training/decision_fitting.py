@@ -85,7 +85,7 @@ def fit_decision(examples: Examples, seed: int, epochs: int = 150) -> DecisionMo
     torch.manual_seed(seed)
     model = DecisionModel()
     optimiser = torch.optim.Adam(model.parameters(), lr=0.03, fused=True)
-    layers = [model.hidden[0].weight, model.hidden[-1].weight, model.linear.weight]
+    layers = [layer.weight for layer in model.modules() if isinstance(layer, nn.Linear)]
     for batch in steps("decision", lambda: [examples], epochs, optimiser):
         penalty = _WORD_PENALTY @ model.words.square().sum(0) + sum(layer.square().sum() for layer in layers)
         (loss_of(model, batch) + penalty).backward()
