@@ -100,6 +100,25 @@ def test_the_matrix_places_a_site_that_no_rule_covers(coder):
     assert [(one.entry.icd10, one.refined_by) for one in reading.diagnoses if not one.left_out] == [("C321", "matrix")]
 
 
+@pytest.mark.parametrize(
+    ("text", "codes"),
+    [
+        ("脳出血で入院。小脳や脳幹に異常なし。", {"I619"}),
+        ("子宮筋腫あり。胃に粘膜下腫瘍を認めた。", {"D259", "D371"}),
+        ("第45病日に退院。抗腫瘍効果あり。", set()),
+        ("肝臓に多発転移を認めた。", {"C787"}),
+        ("ニボルマブ投与による肝障害と診断した。", {"K719"}),
+    ],
+)
+def test_words_count_only_for_the_disease_that_they_describe(coder, text, codes):
+    assert {code.icd10 for code in coder.code([text])[0].codes} == codes
+
+
+def test_a_name_claims_no_more_than_the_text(coder):
+    (result,) = coder.code(["骨転移と脳転移を認めた。"])
+    assert {code.name for code in result.codes} == {"転移性骨腫瘍", "転移性脳腫瘍"}
+
+
 def test_the_main_condition_is_the_principal(coder):
     (result,) = coder.code(["高血圧症で通院中。腹痛で受診し、急性膵炎の診断で入院した。"])
     assert [(code.icd10, code.is_principal) for code in result.codes] == [("K859", True), ("I10", False)]

@@ -11,6 +11,7 @@ from byomei.coding.features import NUMBERS, WORD_BUCKETS, Features, features_of
 from byomei.coding.findings import DOUBTFUL, Diagnosis, Reading
 
 _HIDDEN = 48
+_LIFT = 0.6
 
 
 class DecisionModel(nn.Module):
@@ -33,13 +34,23 @@ class DecisionModel(nn.Module):
         return (best + mean) / 2 + self.linear(numbers) + self.hidden(numbers)
 
 
+def judged(logits: Tensor, records: Tensor) -> tuple[Tensor, Tensor]:
+    """Each diagnosis's probability, and its share of its record's claims to be the principal.
+
+    The principal is always coded, so more than an even share lifts a code that is in doubt.
+    """
+    own = logits[:, 0].sigmoid()
+    claims = logits[:, 1].clamp(-20, 20).exp() * own.sqrt()
+    rivals = records.bincount()
+    shares = claims / claims.new_zeros(len(rivals)).index_add(0, records, claims)[records].clamp(min=1e-30)
+    return own + (1 - own) * _LIFT * (shares - 1 / rivals[records]).clamp(min=0), shares
+
+
 @torch.inference_mode()
 def decide(readings: Sequence[Reading], model: DecisionModel, threshold: float) -> None:
     """Gives each standing diagnosis its probability, leaves out the unlikely, and marks each record's principal."""
-    logits = model(features_of(readings))
-    scores = zip(
-        logits[:, 0].sigmoid().tolist(), (logits[:, 1] + nn.functional.logsigmoid(logits[:, 0])).tolist(), strict=True
-    )
+    records = torch.repeat_interleave(torch.tensor([len(standing(reading.diagnoses)) for reading in readings]))
+    scores = zip(*(part.tolist() for part in judged(model(features_of(readings)), records)), strict=True)
     for reading in readings:
         claims: list[tuple[float, Diagnosis]] = []
         diagnoses = standing(reading.diagnoses)

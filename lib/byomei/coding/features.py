@@ -1,6 +1,8 @@
 """What the record decision knows about each diagnosis. Stored models depend on the order of these features."""
 
 import re
+from bisect import bisect_left
+from collections import Counter
 from collections.abc import Sequence
 from math import log1p
 from typing import NamedTuple
@@ -44,7 +46,10 @@ _SIGNS_AFTER = (
     r"^(?:\([^)]*\))?は",
 )
 _SIGNS = [re.compile("|".join(f"(?:{sign})()" for sign in signs)) for signs in (_SIGNS_BEFORE, _SIGNS_AFTER)]
-NUMBERS = len(_COLUMNS) + len(_SIGNS_BEFORE) + len(_SIGNS_AFTER) + 36
+# A disease that first appears after these is a complication rather than the reason for the stay.
+_LATER = re.compile("術後|pod|病日|day ?[0-9]|経過中|入院中|入院後|日目|翌日|退院前")
+_TREATED = re.compile("施行|開始|投与|行った|切除|術[をで後]")
+NUMBERS = len(_COLUMNS) + len(_SIGNS_BEFORE) + len(_SIGNS_AFTER) + 43
 
 WORD_BUCKETS = 1 << 15
 _MOST_FINDINGS = 6
@@ -67,6 +72,22 @@ class Features(NamedTuple):
     owners: Tensor
 
 
+class _Record:
+    """What a record's diagnoses are measured against."""
+
+    def __init__(self, reading: Reading, diagnoses: list[Diagnosis]) -> None:
+        text = reading.normal.text
+        self.diseases = [one for one in diagnoses if one.status in AFFIRMED and not is_symptom(one.entry.icd10)]
+        self.most_findings = max((len(one.findings) for one in self.diseases), default=1)
+        self.categories = Counter(one.entry.icd10[:3] for one in diagnoses)
+        self.letters = Counter(one.entry.icd10[0] for one in diagnoses)
+        self.is_stay = "退院" in text
+        # Offsets, in order.
+        self.openings = sorted(one.findings[0].begin for one in self.diseases)
+        self.diagnosed = sorted(at for one in diagnoses if (at := _diagnosed_at(text, one.findings)) is not None)
+        self.later, self.treated = ([match.start() for match in sign.finditer(text)] for sign in (_LATER, _TREATED))
+
+
 def features_of(readings: Sequence[Reading]) -> Features:
     """A row for each standing diagnosis, in order."""
     numbers: list[list[float]] = []
@@ -74,14 +95,12 @@ def features_of(readings: Sequence[Reading]) -> Features:
     owners: list[int] = []
     for reading in readings:
         diagnoses = standing(reading.diagnoses)
-        diseases = [one for one in diagnoses if one.status in AFFIRMED and not is_symptom(one.entry.icd10)]
-        most = max((len(one.findings) for one in diseases), default=0)
-        categories = [one.entry.icd10[:3] for one in diagnoses]
+        record = _Record(reading, diagnoses)
         for rank, diagnosis in enumerate(diagnoses):
             own = [finding for finding in diagnosis.findings if finding.status in (*AFFIRMED, *DOUBTFUL)]
             strings += [_string(reading, diagnosis, finding) for finding in own[:_MOST_FINDINGS]]
             owners += [len(numbers)] * min(len(own), _MOST_FINDINGS)
-            numbers.append(_numbers(reading, diagnosis, own, rank, diseases, most, categories))
+            numbers.append(_numbers(reading, record, diagnosis, own, rank))
     return Features(
         torch.from_numpy(np.array(numbers, np.float32).reshape(-1, NUMBERS)),
         torch.from_numpy(field_buckets(strings, _WORDS, WORD_BUCKETS)),
@@ -97,15 +116,7 @@ def _string(reading: Reading, diagnosis: Diagnosis, finding: Finding) -> str:
     return f"{before:>4}{after:<12}{masked[max(last - 8, first) : last]:>8}{finding.key[-3:]:>3}{diagnosis.entry.icd10}"
 
 
-def _numbers(
-    reading: Reading,
-    diagnosis: Diagnosis,
-    own: list[Finding],
-    rank: int,
-    diseases: list[Diagnosis],
-    most: int,
-    categories: list[str],
-) -> list[float]:
+def _numbers(reading: Reading, record: _Record, diagnosis: Diagnosis, own: list[Finding], rank: int) -> list[float]:
     counts = [0.0] * len(_COLUMNS)
     for finding in diagnosis.findings:
         counts[_COLUMNS[finding.status]] += 1
@@ -116,19 +127,18 @@ def _numbers(
     counts[: len(_STATUSES)] = map(log1p, counts[: len(_STATUSES)])
     text, code = reading.normal.text, diagnosis.entry.icd10
     cues = "".join(text[slice(*finding.cue)] for finding in own[:_MOST_FINDINGS] if finding.cue)
-    others = len(diseases) - any(one is diagnosis for one in diseases)
-    first = min(findings[0].begin for findings in (one.findings for one in [diagnosis, *diseases]))
+    others = len(record.diseases) - (diagnosis.status in AFFIRMED and not is_symptom(code))
     return [
         *counts,
         *_signs(reading, own),
         *(4 * cosine for cosine in diagnosis.topic),
         diagnosis.status == "general",
-        diagnosis.findings[0].begin == first,
+        *_order(text, record, diagnosis),
         diagnosis.findings[0].sentence <= 1,
-        any(one.findings[0].begin > own[-1].end and _is_diagnosed(text, one.findings) for one in diseases[:30]),
-        sum(category[0] == code[0] for category in categories[:40]) / min(len(categories), 40),
-        code[0] == "P" and any(category[0] == "O" for category in categories[:40]),
-        code[0] == "O" and any(category[0] == "P" for category in categories[:40]),
+        bisect_left(record.diagnosed, own[-1].end) < len(record.diagnosed),
+        record.letters[code[0]] / record.letters.total(),
+        code[0] == "P" and "O" in record.letters,
+        code[0] == "O" and "P" in record.letters,
         diagnosis.entry.name.startswith("急性"),
         diagnosis.status == "suspected",
         diagnosis.status == "history",
@@ -138,14 +148,13 @@ def _numbers(
         max(finding.probability for finding in own),
         log1p(min(max(len(finding.key) for finding in own), 12)) - 1.5,
         bool(cues),
-        _is_diagnosed(text, own),
         "対" in cues or "として" in cues,
         "中" in cues or "いる" in cues,
         own[0].begin / len(text),
         own[-1].end / len(text),
         1 / (1 + rank),
-        bool(diseases) and diseases[0] is diagnosis,
-        min(len(diagnosis.findings) / max(most, 1), 1),
+        bool(record.diseases) and record.diseases[0] is diagnosis,
+        min(len(diagnosis.findings) / record.most_findings, 1),
         others == 0,
         log1p(min(others, 15)) / 2,
         log1p(min(len(text), 1500)) / 3 - 2,
@@ -155,14 +164,34 @@ def _numbers(
         code[3:4] == "8",
         code[0] == "C",
         code[0] in "VWXYZ",
-        categories.count(code[:3]) > 1,
+        record.categories[code[:3]] > 1,
     ]
 
 
-def _is_diagnosed(text: str, findings: list[Finding]) -> bool:
-    return any(
-        one.cue and text.startswith(("診断", "判明", "確定", "確診"), one.cue[0]) for one in findings[:_MOST_FINDINGS]
-    )
+def _order(text: str, record: _Record, diagnosis: Diagnosis) -> list[float]:
+    """Where a diagnosis first stands in the story: before or after other diagnoses, treatment, and the later course."""
+    begin, diagnosed = diagnosis.findings[0].begin, _diagnosed_at(text, diagnosis.findings)
+    earlier = bisect_left(record.diagnosed, begin if diagnosed is None else diagnosed)
+    treatments = bisect_left(record.treated, begin)
+    is_treated_first = bool(record.treated) and not treatments
+    return [
+        not bisect_left(record.openings, begin),
+        diagnosed is not None and not earlier,
+        diagnosed is not None and earlier > 0,
+        log1p(min(earlier, 8)),
+        log1p(min(bisect_left(record.later, begin), 8)),
+        log1p(min(treatments, 8)),
+        is_treated_first and bisect_left(record.openings, begin + 1) == bisect_left(record.openings, record.treated[0]),
+        record.is_stay,
+        record.is_stay * begin / len(text),
+    ]
+
+
+def _diagnosed_at(text: str, findings: list[Finding]) -> int | None:
+    for finding in findings[:_MOST_FINDINGS]:
+        if finding.cue and text.startswith(("診断", "判明", "確定", "確診"), finding.cue[0]):
+            return finding.begin
+    return None
 
 
 def _signs(reading: Reading, own: list[Finding]) -> list[float]:

@@ -60,6 +60,10 @@ class MentionFinder:
             if piece.key in ORDINARY and piece.key not in self._lexicon.senses:
                 bare = Finding(begin, end, piece.key, _NO_SITE, "joined") if piece.key in SITELESS else None
                 place = self._with_site(record.text, free, begin, end, piece.key, bare)
+            elif (head := piece.key.removeprefix("多発").removeprefix("性")) in SITELESS and (
+                sited := self._with_site(record.text, free, begin, end, head, None)
+            ):
+                place = sited
             elif piece.key in self._lexicon.terms or piece.key in self._lexicon.senses:
                 place = self._exact(senses, begin, offset + piece.core_begin, end, piece.key)
                 if place and needs_site(place.entry.icd10):

@@ -20,7 +20,7 @@ _OPTIONAL_WEIGHT = 0.12
 # plain diagnoses such as 下咽頭癌 altogether.
 _NEAR_MISS = 0.7, 0.5
 # For the code and for the principal.
-_WORD_PENALTY = torch.tensor([2.0, 4.0])
+_WORD_PENALTY = torch.tensor([1.0, 1.5])
 
 
 @dataclass

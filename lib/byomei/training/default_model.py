@@ -4,6 +4,7 @@ It is fitted on the public training terms and on our corpus. The dev files and c
 """
 
 import argparse
+from collections import Counter
 from pathlib import Path
 
 import torch
@@ -12,12 +13,15 @@ from byomei.catalogue.masters import read_catalogue
 from byomei.coding.coder import Coder
 from byomei.coding.decision import DecisionModel
 from byomei.coding.index import Sources, read_sources
+from byomei.coding.lexicon import Lexicon
 from byomei.coding.model import DEFAULT_MODEL, Model
+from byomei.coding.phrases import PhraseReader
 from byomei.coding.scattered import ScatteredModel
 from byomei.coding.term_model import TermModel
 from byomei.coding.topic import Topic
+from byomei.coding.words import PHRASE
 from byomei.files.tables import read_table
-from byomei.text.normalise import term_key
+from byomei.text.normalise import normalise, term_key
 from byomei.training.composed import compose, compose_scattered, compose_terms
 from byomei.training.decision_fitting import examples_of, fit_decision
 from byomei.training.keyed_records import KeyedRecord, answer_of, corpus_records
@@ -27,6 +31,7 @@ from byomei.training.term_fitting import LabelledTerm, TermFitter
 _SEED = 0
 _COMPOSED = 1200
 _COMPOSED_SCATTERED = 200
+_LEAST_CODED_ENDINGS = 4
 _THRESHOLD = 0.45
 _CREDIT = (
     "Fitted on 万病辞書 (NAIST, CC BY 4.0), on the names of the MEDIS and claims masters, on model-labelled records "
@@ -45,6 +50,15 @@ def labelled_terms(data: Path, corpus: Path, records: list[KeyedRecord]) -> list
     pairs += [(term, [code]) for term, code in compose_terms(master, _SEED)]
     pairs += [(item["name"], item["codes"][:1]) for record in records for item in record["sure"] if "name" in item]
     return list(dict.fromkeys(LabelledTerm(term_key(term), tuple(filter(None, codes))) for term, codes in pairs))
+
+
+def other_phrases(lexicon: Lexicon, labelled: list[LabelledTerm], records: list[KeyedRecord]) -> list[LabelledTerm]:
+    """Drugs, tests, organs and everyday words: the records' commoner phrases that end as no coded term does."""
+    endings = Counter(term.key[-2:] for term in labelled if term.codes)
+    known, reader = {term.key for term in labelled}, PhraseReader(lexicon)
+    seen = Counter(phrase for record in records for phrase in set(PHRASE.findall(normalise(record["text"]).text)))
+    keys = {term_key(phrase) for phrase, count in seen.items() if count > 1 and not any(reader.find(phrase))} - known
+    return [LabelledTerm(key, ()) for key in sorted(keys) if endings[key[-2:]] < _LEAST_CODED_ENDINGS]
 
 
 def fit_record_stages(terms: TermModel, records: list[KeyedRecord], out: Path) -> Model:
@@ -77,7 +91,8 @@ def main() -> None:
     if arguments.keep_terms:
         terms = Model.load(arguments.out).terms
     else:
-        terms = TermFitter(*read_sources(Sources(), {}), labelled, _SEED).fit()
+        catalogue, lexicon = read_sources(Sources(), {})
+        terms = TermFitter(catalogue, lexicon, labelled + other_phrases(lexicon, labelled, records), _SEED).fit()
     model = fit_record_stages(terms, records, arguments.out)
     counts = {
         "labelled_terms": len(labelled),

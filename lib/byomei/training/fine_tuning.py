@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from byomei.coding.coder import Coder
-from byomei.coding.decision import DecisionModel
+from byomei.coding.decision import DecisionModel, judged
 from byomei.coding.diagnoses import standing
 from byomei.coding.features import Features, features_of
 from byomei.training.composed import compose
@@ -184,7 +184,8 @@ def tuned_threshold(model: DecisionModel, shards: Iterable[Shard], start: float)
     thresholds = torch.cat([torch.tensor([start], dtype=torch.float64), _THRESHOLDS])
     found, given, labels = torch.zeros(len(thresholds)), torch.zeros(len(thresholds)), 0
     for shard in shards:
-        reaches = (model(shard.examples.features)[:, 0].sigmoid() >= thresholds[:, None]).float()
+        probabilities, _ = judged(model(shard.examples.features), shard.examples.records)
+        reaches = (probabilities >= thresholds[:, None]).float()
         found += reaches @ shard.examples.right
         given += reaches @ shard.examples.weights
         labels += shard.labels

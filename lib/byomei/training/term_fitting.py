@@ -77,8 +77,7 @@ class TermFitter:
             kept = torch.rand(len(buckets)) > 0.35
             offsets = torch.cat([offsets.new_zeros(1), kept.cumsum(0)])[offsets]
             hidden = nn.functional.dropout(pool(classifier.ngrams, buckets[kept], offsets, sparse=True), 0.15)
-            with torch.autocast("cpu", torch.bfloat16):
-                logits = nn.functional.linear(hidden, shared(), classifier.bias)
+            logits = nn.functional.linear(hidden, shared(), classifier.bias)
             targets = self.targets(batch).gather(1, torch.randint(2, (len(batch), 1))).squeeze(1)
             nn.functional.cross_entropy(logits, targets).backward()
         classifier.code_vectors.data = shared().detach()
