@@ -20,7 +20,7 @@ _OPTIONAL_WEIGHT = 0.12
 # plain diagnoses such as 下咽頭癌 altogether.
 _NEAR_MISS = 0.7, 0.5
 # For the code and for the principal.
-_WORD_PENALTY = torch.tensor([2.0, 4.0])
+_WORD_PENALTY = torch.tensor([1.0, 1.5])
 
 
 @dataclass
@@ -85,7 +85,7 @@ def fit_decision(examples: Examples, seed: int, epochs: int = 150) -> DecisionMo
     torch.manual_seed(seed)
     model = DecisionModel()
     optimiser = torch.optim.Adam(model.parameters(), lr=0.03, fused=True)
-    layers = [model.hidden[0].weight, model.hidden[-1].weight, model.linear.weight]
+    layers = [layer.weight for layer in model.modules() if isinstance(layer, nn.Linear)]
     for batch in steps("decision", lambda: [examples], epochs, optimiser):
         penalty = _WORD_PENALTY @ model.words.square().sum(0) + sum(layer.square().sum() for layer in layers)
         (loss_of(model, batch) + penalty).backward()
