@@ -136,6 +136,8 @@ def is_affirmed(reading: Reading, diagnosis: Diagnosis, begin: int, end: int) ->
 
 def _affirmed_words(reading: Reading, diagnosis: Diagnosis, rule: Rule) -> tuple[int, int] | None:
     for begin, end in places(reading, diagnosis, rule.scope):
+        if not any(map(reading.normal.text[begin:end].__contains__, rule.hints)):
+            continue
         for match in rule.words_pattern.finditer(reading.normal.text, begin, end):
             if match[0] and is_affirmed(reading, diagnosis, *match.span()):
                 return match.span()

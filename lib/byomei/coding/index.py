@@ -74,8 +74,7 @@ def build_index(sources: Sources, model: Model) -> Index:
             source = None if path == SHIPPED_RULES else str(path)
             entry = resolver.entry_of(Synonym(row["general"], row["name"], row["specific"], source=source))
             if entry is not None:
-                absorbs = row["absorbs"].lower() in ("yes", "true", "1")
-                rules.append(Rule(row["general"], entry, row["words"], row["with"], row["scope"], absorbs))
+                rules.append(Rule.of(row, entry))
     keys = list(lexicon.terms)[: lexicon.searchable]
     entries = [lexicon.terms[key] for key in keys]
     names = Names.build(model.terms, keys, entries, [catalogue.entries[entry].icd10 for entry in entries])

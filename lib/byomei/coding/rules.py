@@ -11,10 +11,12 @@ from byomei.coding.words import DATA, DRUG
 from byomei.errors import ByomeiError
 from byomei.files.tables import read_table
 from byomei.text.normalise import normalise_pattern
+from byomei.text.patterns import required_words
 
 SHIPPED_RULES = DATA / "refinements.tsv"
 # The sentences before and after a mention in which a rule looks.
 SCOPES = {"sentence": (0, 0), "near": (1, 2), "record": None}
+_YES = ("yes", "true", "1")
 
 
 @dataclass
@@ -25,11 +27,18 @@ class Rule:
     together_with: str
     scope: str
     absorbs: bool
+    # A text with none of these cannot hold the words.
+    hints: list[str]
 
-    # Compiled on first use: most runs meet a fraction of the rules.
+    @classmethod
+    def of(cls, row: dict[str, str], entry: int) -> "Rule":
+        words, absorbs = normalise_pattern(row["words"].replace("<drug>", DRUG)), row["absorbs"].lower()
+        return cls(row["general"], entry, words, row["with"], row["scope"], absorbs in _YES, required_words(words))
+
+    # Compiling all the rules takes as long as coding a thousand records, so each waits for a text with its hints.
     @cached_property
     def words_pattern(self) -> re.Pattern[str]:
-        return re.compile(normalise_pattern(self.words.replace("<drug>", DRUG)))
+        return re.compile(self.words)
 
     @cached_property
     def _partners(self) -> tuple[list[str], tuple[str, ...]]:
