@@ -1,4 +1,4 @@
-"""Rebuild the shipped selectors and trees from ../shared/data/snippets. It takes about two minutes.
+"""Rebuild the shipped selectors and trees from ../shared/data/snippets. It takes about five minutes.
 
     python benchmarks/mining_selectors.py
 

@@ -82,12 +82,14 @@ def _with_companion(
     return f"{first[0]} with {second[0]}", chance.choice(language.with_forms).format(a=first[1], b=second[1])
 
 
-def rearranged(examples: Sequence[Example], count: int, language: Language, links: Links) -> Iterator[Example]:
+def rearranged(
+    examples: Sequence[Example], count: int, language: Language, links: Links, seed: int
+) -> Iterator[Example]:
     """The examples' pairs in other surroundings: after one another's sentences, in glossaries, or untranslated.
 
     Most running text has one layout and easy boundaries, which would leave the selector unready for the rest.
     """
-    chance = random.Random(0)
+    chance = random.Random(seed)
     pairs, openings, sequels = {}, [], []
     for context, answer, _ in examples:
         sighting, span = context.sightings[0], context.spans[answer]

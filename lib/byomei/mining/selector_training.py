@@ -19,6 +19,7 @@ _MIN_STEPS = 150  # a short list makes few batches
 _DROPOUT = 0.15
 _CUE_DROPOUT = 0.3
 _BATCH = 128
+_RUNS = 3
 _SURE = 0.9
 _SELF_TAUGHT_WEIGHT = 0.3
 _MAX_SELF_TAUGHT_TERMS = 30_000
@@ -35,7 +36,7 @@ def train_selector(corpus: Corpus, known: Mapping[str, set[str]], start: Selecto
     ]
     if all(example.answer == NO_TRANSLATION for example in given):
         raise ByomeiError("none of the known translations stands beside its term in the snippets")
-    first = Selector(*fit([*given, *rearranged(given, 2 * len(given), language, links)], start), links)
+    first = Selector(*fit([*given, *rearranged(given, 2 * len(given), language, links, 0)], start, 0), links)
 
     taught: list[Example] = []
     for key in [key for key in corpus.passages if key not in known][:_MAX_SELF_TAUGHT_TERMS]:
@@ -43,11 +44,19 @@ def train_selector(corpus: Corpus, known: Mapping[str, set[str]], start: Selecto
         if sure := {key for probability, key, _ in rank(contexts, first) if probability >= _SURE}:
             taught += label(contexts, sure, _SELF_TAUGHT_WEIGHT)
     examples = given + taught
-    return Selector(*fit([*examples, *rearranged(examples, len(examples), language, links)], start), links)
+    # Runs from one starting point end close together, so their mean is a selector too, and a steadier one.
+    runs = [
+        fit([*examples, *rearranged(examples, len(examples), language, links, seed)], start or first, seed)
+        for seed in range(1, 1 + _RUNS)
+    ]
+    hidden, hidden_bias, output, cue_weights = (np.mean(weights, axis=0) for weights in zip(*runs, strict=True))
+    return Selector(hidden, hidden_bias, output, cue_weights, links)
 
 
-def fit(examples: Sequence[Example], start: Selector | None) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    chance = torch.Generator().manual_seed(0)
+def fit(
+    examples: Sequence[Example], start: Selector | None, seed: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    chance = torch.Generator().manual_seed(seed)
     if start:
         weights = [torch.tensor(getattr(start, name), dtype=torch.float32) for name in WEIGHTS]
     else:
