@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: setup demo test lint wheel
+.PHONY: setup demo test lint wheel model selectors docs
 
 setup: $(INSTALLED)
 
@@ -28,3 +28,13 @@ lint: setup
 
 wheel: setup
 	$(BIN)/python -m pip wheel --no-deps --wheel-dir dist .
+
+model: setup
+	$(BIN)/python -m byomei.training.default_model ../shared/data corpus
+
+selectors: setup
+	$(BIN)/python benchmarks/mining_selectors.py
+
+docs: setup
+	$(BIN)/python docs/scripts/tables.py
+	$(BIN)/python docs/scripts/screenshots.py
