@@ -54,14 +54,19 @@ def write_export(path: Path, records: int, changed_every: int = 0) -> None:
             writer.writerow([f"{number:08}", next(amendments) if is_changed else text])
 
 
+def worker_bytes(process: psutil.Process) -> int:
+    with suppress(psutil.Error):
+        if "pyspark.daemon" in process.cmdline():
+            return process.memory_info().rss
+    return 0
+
+
 def cost_of(*command: object) -> Cost:
     started, peak = time.perf_counter(), 0
     process = psutil.Popen([str(part) for part in command], stdout=subprocess.DEVNULL)
     while process.poll() is None:
         with suppress(psutil.Error):
-            for child in process.children(recursive=True):
-                if "pyspark.daemon" in child.cmdline():
-                    peak = max(peak, child.memory_info().rss)
+            peak = max([peak, *map(worker_bytes, process.children(recursive=True))])
         time.sleep(0.25)
     if process.returncode:
         sys.exit(f"{command[:2]} failed")

@@ -8,6 +8,9 @@ Exit status: 0 done; 1 failed; 2 wrong usage; 3 done, but a record was rejected 
 
 import argparse
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from itertools import accumulate, chain
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from byomei.cli.coder_options import add_coder_options, load_coder
@@ -17,6 +20,8 @@ if TYPE_CHECKING:
     from byomei.spark.code_job import Summary
 
 NEEDS_ATTENTION = 3
+# With more input and tables than this, hashing and rewriting them repays a JVM that optimises.
+_SMALL_BYTES = 30_000_000
 
 _RECORDED_OPTIONS = ("catalogue", "synonyms", "modifiers", "cues", "rules", "model", "threshold", "exhaustive")
 
@@ -43,7 +48,7 @@ def run(arguments: argparse.Namespace) -> int:
     # Each takes seconds, and the JVM starts in a process of its own.
     with ThreadPoolExecutor(1) as pool:
         loading = pool.submit(load_coder, arguments, device="cpu")
-        spark = start_session("byomei code", light_jvm=True)
+        spark = start_session("byomei code", light_jvm=_is_small([*arguments.inputs, arguments.out]))
         coder = loading.result()
 
     from byomei.coding.devices import resolve_device
@@ -66,6 +71,14 @@ def run(arguments: argparse.Namespace) -> int:
     )
     print("\n".join(_describe(summary)))
     return NEEDS_ATTENTION if summary.run["records_rejected"] or summary.unread_files else 0
+
+
+def _is_small(paths: list[str]) -> bool:
+    files = (file for path in map(Path, paths) for file in chain([path], path.rglob("*")))
+    # A file that cannot be read is reported later, by name.
+    with suppress(OSError):
+        return all(size < _SMALL_BYTES for size in accumulate(file.stat().st_size for file in files if file.is_file()))
+    return True
 
 
 def _describe(summary: "Summary") -> list[str]:

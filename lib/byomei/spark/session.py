@@ -20,6 +20,7 @@ from byomei.spark.jars import check_java, check_supplied_jar, delta_jars
 
 _EXTENSION = "io.delta.sql.DeltaSparkSessionExtension"
 _QUICK_COMPILER = "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m"
+_MODEST_COMPILER = "-XX:MaxInlineLevel=4 -XX:FreqInlineSize=80 -XX:InlineSmallCode=600"
 
 # Each yields to a value from spark-submit or spark-defaults.conf.
 _DEFAULTS = {
@@ -33,6 +34,9 @@ _DEFAULTS = {
     "spark.sql.execution.arrow.maxBytesPerBatch": "4m",
     "spark.sql.inMemoryColumnarStorage.batchSize": "256",
     "spark.sql.parquet.columnarReaderBatchSize": "512",
+    # The input is cached once and read twice, which does not repay compressing it.
+    "spark.rdd.compress": "false",
+    "spark.sql.inMemoryColumnarStorage.compressed": "false",
     # Every table's log is read by the same generated code; with these two it is compiled once.
     "spark.sql.artifact.isolation.enabled": "false",
     "spark.sql.codegen.cache.maxEntries": "1000",
@@ -43,7 +47,7 @@ _DEFAULTS = {
 def start_session(app_name: str = "byomei", *, light_jvm: bool = False) -> SparkSession:
     """The running session if there is one, else a new one that stops when the process ends.
 
-    `light_jvm` suits a job whose heavy work is in Python. It applies only where this call starts the JVM.
+    `light_jvm` suits a job on little data. It applies only where this call starts the JVM.
     """
     if session := SparkSession.getActiveSession():
         return session
@@ -99,8 +103,8 @@ def _launch(light_jvm: bool) -> Any:
     check_java()
     gigabytes = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") >> 30
     os.environ.setdefault("SPARK_DRIVER_MEMORY", f"{max(1, min(2 + (os.cpu_count() or 1) // 2, gigabytes // 3))}g")
-    # Java's optimising compiler takes nearly half the JVM's time in such a job, which a small machine cannot spare.
-    compiler = _QUICK_COMPILER if light_jvm and (os.cpu_count() or 1) <= 4 else ""
+    # Java's optimising compiler takes up to half the JVM's time in a job, which a small machine cannot spare.
+    compiler = "" if (os.cpu_count() or 1) > 4 else _QUICK_COMPILER if light_jvm else _MODEST_COMPILER
     os.environ.setdefault("SPARK_SUBMIT_OPTS", f"-XX:+UseParallelGC {compiler}")
     # Under cron's bare locale, Java 17 cannot open a path with Japanese in it.
     if os.environ.get("LC_ALL") in ("C", "POSIX"):

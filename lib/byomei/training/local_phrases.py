@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from byomei.coding.coder import Coder
 from byomei.coding.findings import AFFIRMED, Finding, Reading
-from byomei.coding.words import NEUTRAL, ORDINARY, OUTSIDERS, PHRASE
+from byomei.coding.words import DRUG, NEUTRAL, ORDINARY, OUTSIDERS, PHRASE
 from byomei.text.normalise import KANJI, KATAKANA, key_of
 from byomei.text.sudachi import tokenizer
 from byomei.training.shards import LabelledRecord
@@ -39,6 +39,7 @@ _OTHER_AFTER = re.compile(
     r"|[をのが]?(?:上昇|高値|低値|陽性)|を行|さん|様|氏|殿|先生|医師|病棟|病院|医院|クリニック|科)"
 )
 _OTHER_BEFORE = re.compile(r"(?:dr|主治医|担当医?|氏名|患者名?|記載者?|処方|薬)[】\].: ]*$")
+_MEDICINE = re.compile(rf"(?:{DRUG}|テープ|パッチ|カプセル|シロップ|クリーム|軟膏|点眼|錠)$")
 # Only here is a person's or a place's name that of a disease.
 _EPONYM_AFTER = re.compile("病(?![院棟室])|症(?!例)|と診断|を発症|の疑い")
 
@@ -155,7 +156,8 @@ def _role(text: str, begin: int, end: int) -> Role:
 
 def _is_other(text: str, begin: int, end: int) -> bool:
     start = max(begin - 10, 0)
-    is_marked = _OTHER_AFTER.match(text, end) or _OTHER_BEFORE.search(text, start, begin)
+    is_medicine = _MEDICINE.search(text, begin + 2, end)
+    is_marked = is_medicine or _OTHER_AFTER.match(text, end) or _OTHER_BEFORE.search(text, start, begin)
     return bool(is_marked) and not _DIAGNOSIS_BEFORE.search(text, start, begin)
 
 
