@@ -60,9 +60,20 @@ _ABSENT = (
     "{}の報告は少ない。",
     "今後{}が出れば再診。",
 )
-_COMPLAINTS = ("{}を主訴に来院。", "{}あり。", "主訴：{}\n", "{}を認めた。")
+_COMPLAINTS = (
+    "{}を主訴に来院。",
+    "{}あり。",
+    "主訴：{}\n",
+    "{}を認めた。",
+    "前日からの{}で受診した。",
+    "{}が出現し搬送された。",
+    "{}を自覚。",
+    "{}のため紹介。",
+)
 _SYMPTOMS = ("発熱", "頭痛", "腹痛", "咳嗽", "胸痛", "嘔吐", "めまい", "呼吸困難", "動悸", "倦怠感", "浮腫", "意識障害")
 _LASTING = {"高血圧症": "I10", "糖尿病": "E14", "脂質異常症": "E785", "心房細動": "I489", "気管支喘息": "J459"}
+# Diagnoses that ICD-10 files among the symptoms.
+_STATES = {"熱性けいれん": "R560", "心原性ショック": "R570", "出血性ショック": "R571", "老衰": "R54"}
 _WEIGHT = 0.5
 
 _PLACED = (
@@ -96,17 +107,22 @@ _SPREADS = ("{}転移", "多発{}転移", "{}転移再発", "術後{}転移", "{
 
 def compose(entries: Sequence[Entry], count: int, seed: int) -> Iterator[tuple[str, Answer]]:
     chance = random.Random(seed)
-    codes = {entry.name: entry.icd10 for entry in entries} | _LASTING
+    codes = {entry.name: entry.icd10 for entry in entries} | _LASTING | _STATES
     diseases = [name for name, code in codes.items() if not is_symptom(code) and code < "V"]
     # Short names are the common ones.
     weights = list(accumulate(max(len(name), 3) ** -3 for name in diseases))
+    pains = [name for name, code in codes.items() if is_symptom(code) and name.endswith(("痛", "感", "熱"))]
     for _ in range(count):
         main, second, past, absent = chance.choices(diseases, cum_weights=weights, k=4)
         second = chance.choice(list(_LASTING)) if chance.random() < 0.3 else second
+        main = chance.choice(list(_STATES)) if chance.random() < 0.04 else main
         parts = [(_MAIN, main, 0.7), (_CURRENT, second, 0.6), (_PAST, past, 0.3), (_ABSENT, absent, 0.3)]
-        parts.append((_COMPLAINTS, chance.choice(_SYMPTOMS), 0.25))
+        parts.append((_COMPLAINTS, chance.choice(pains if pains and chance.random() < 0.4 else _SYMPTOMS), 0.45))
         drawn = [(forms, name) for forms, name, share in parts if chance.random() < share]
         coded = [codes[name] for forms, name in drawn if forms in (_MAIN, _CURRENT)]
+        # A lasting disease in the background explains no complaint.
+        if second in _LASTING and all(forms is not _MAIN for forms, _ in drawn):
+            coded[:0] = [codes[name] for forms, name in drawn if forms is _COMPLAINTS and name in codes]
         chance.shuffle(drawn)
         text = "".join(chance.choice(forms).format(name) for forms, name in drawn)
         yield text, Answer(set(coded), principal=set(coded[:1]), weight=_WEIGHT)
