@@ -1,6 +1,6 @@
 """Every speed figure beside its baseline, in one run.
 
-python benchmarks/speed.py                 # all rows; the Spark rows take about half an hour on two cores
+python benchmarks/speed.py                 # all rows; about 12 minutes on two cores
 python benchmarks/speed.py --records 0     # without the Spark rows
 """
 
