@@ -2,10 +2,9 @@
 
 import sys
 
-import pyarrow as pa
 from deltalake import DeltaTable
 
-codes = pa.table(DeltaTable(f"{sys.argv[1]}/codes").scan())
-for row in codes.sort_by([("record_id", "ascending"), ("is_principal", "descending")]).to_pylist():
-    remarks = [row["status"], *["principal"] * row["is_principal"]]
-    print(f"{row['record_id']}  {row['icd10']:<6} {row['probability']:.2f}  {row['name']} ({', '.join(remarks)})")
+codes = DeltaTable(f"{sys.argv[1]}/codes").to_pandas(engine="datafusion")
+for row in codes.sort_values(["record_id", "is_principal"], ascending=[True, False]).itertuples():
+    remarks = f"{row.status}, principal" if row.is_principal else row.status
+    print(f"{row.record_id}  {row.icd10:<6} {row.probability:.2f}  {row.name} ({remarks})")

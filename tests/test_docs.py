@@ -85,6 +85,15 @@ def test_the_examples_run(page, results, tmp_path, monkeypatch):
             run_shell(code)
 
 
+def test_make_demo_codes_the_examples_and_prints_each_code(tmp_path):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    make = ["make", "--file", ROOT / "Makefile", "--assume-old", "setup", f"BIN={Path(sys.executable).parent}"]
+    shown = subprocess.run([*make, "demo"], cwd=tmp_path, stdout=subprocess.PIPE, text=True, check=True).stdout
+    ids = re.findall(r"^(\d{6})  [A-Z]\d\d", shown, re.M)
+    assert f" {len(ids)} codes," in shown
+    assert shown.count(", principal)") == len(set(ids)) > 0
+
+
 @each_page([page for page in PAGES if blocks(page, exempt=True)])
 def test_examples_that_cannot_run_here_still_parse(page):
     for language, code in blocks(page, exempt=True):
