@@ -13,7 +13,9 @@ import torch
 
 from byomei import Coder
 from byomei.coding.term_model import TermModel
-from byomei.training.keyed_records import read_jsonl
+from byomei.text.normalise import term_key
+from byomei.training.default_model import labelled_terms
+from byomei.training.keyed_records import corpus_records, read_jsonl
 
 ROOT = Path(__file__).resolve().parents[1]
 DATA = ROOT.parent / "shared" / "data"
@@ -64,6 +66,13 @@ def ablated(coder: Coder, kind: type[TermModel], **settings: float) -> Coder:
     return Coder(replace(coder.setup, model=replace(coder.setup.model, terms=changed)), "cpu")
 
 
+def unfitted_terms() -> list[dict]:
+    """Once normalised, some dev terms equal a training term, a master's name or a phrase of our corpus."""
+    corpus = ROOT / "corpus"
+    fitted = {term.key for term in labelled_terms(DATA, corpus, corpus_records(corpus, DATA))}
+    return [row for row in score.read_tsv(DATA / "terms" / "dev.tsv") if term_key(row["term"]) not in fitted]
+
+
 def predicted_rows(coder: Coder, records: list[dict]) -> list[dict]:
     results = coder.code([record["text"] for record in records])
     return [
@@ -109,7 +118,7 @@ def main() -> None:
     arguments = parser.parse_args()
     coder = Coder.load(model=arguments.model)
     claims = Coder.load(model=arguments.model, catalogue=DATA / "masters" / "b_20240601.txt")
-    dev, terms = read_jsonl(DATA / "records" / "dev.jsonl"), score.read_tsv(DATA / "terms" / "dev.tsv")
+    dev, terms = read_jsonl(DATA / "records" / "dev.jsonl"), unfitted_terms()
     fresh = [record for file in sorted(ROOT.glob("corpus/held_out*.jsonl")) for record in read_jsonl(file)]
 
     print("| records | genre |", " | ".join(FIGURES), "|")
